@@ -1,0 +1,272 @@
+//! What the runtime needs from a device: a way to spell the IR, and a few driver primitives.
+//!
+//! Policy (reuse of memory, splitting of grids, reductions, faults) lives above this trait.
+//!
+//! Each backend crate exports `probe() -> Result<Vec<DeviceInfo>, DriverError>`, which lists its
+//! devices and says why if there are none, and `open(ordinal) -> Result<impl Backend, DriverError>`.
+
+use crate::ir::{Module, Type};
+use std::fmt;
+
+/// An open device with one ordered queue, usable from any thread with no set-up.
+///
+/// A `Memory` or a `Program` may be dropped on any thread, while queued work uses it, and after
+/// the backend itself. Offsets and sizes are in bytes, and need no alignment unless it is stated.
+pub trait Backend: Send + Sync + 'static {
+    /// An allocation.
+    type Memory: Send + Sync + 'static;
+    /// A kernel that is ready to launch.
+    type Program: Send + Sync + 'static;
+    /// A point in the queue.
+    type Fence: Send + Sync + 'static;
+
+    /// What the device is.
+    fn info(&self) -> &DeviceInfo;
+
+    /// What its modules may use.
+    fn capabilities(&self) -> &Capabilities;
+
+    /// Spells a device module that keeps to [`capabilities`](Backend::capabilities).
+    fn emit(&self, module: &Module) -> Result<Code, DriverError>;
+
+    /// Hands emitted code to the driver.
+    fn build(&self, code: &Code) -> Result<Self::Program, DriverError>;
+
+    /// Allocates a non-zero multiple of 16 bytes, aligned to at least 16. The contents are
+    /// unspecified, but reading them is defined.
+    fn allocate(&self, size: u64) -> Result<Self::Memory, DriverError>;
+
+    /// Lets kernels use host memory where it is, if this device can. Its launches then finish
+    /// before they return.
+    ///
+    /// # Safety
+    /// The bytes must stay valid, and unused by others in any way that conflicts with the kernels'
+    /// accesses, for as long as the result is used.
+    unsafe fn borrow_host(&self, _start: *mut u8, _size: usize) -> Option<Self::Memory> {
+        None
+    }
+
+    /// Queues a copy from the host. `bytes` is free again on return.
+    fn write(&self, to: &Self::Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError>;
+
+    /// Copies to the host, after all work queued so far.
+    fn read(&self, from: &Self::Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError>;
+
+    /// Queues a copy between two allocations. The spans have one size.
+    fn copy(
+        &self,
+        from: Span<'_, Self::Memory>,
+        to: Span<'_, Self::Memory>,
+    ) -> Result<(), DriverError>;
+
+    /// Queues a fill with zeros. The offset and size are multiples of 4.
+    fn zero(&self, span: Span<'_, Self::Memory>) -> Result<(), DriverError>;
+
+    /// Queues `groups` groups, at least one along each axis. `params` has the bits of each
+    /// parameter of the entry function. `bindings` is indexed by the numbers of the module's global
+    /// memories; it may hold spans that the module does not use, and empty ones.
+    ///
+    /// # Safety
+    /// Each access that the module makes with these parameters must be aligned and inside its
+    /// span, and a span that is written must overlap no other.
+    unsafe fn launch(
+        &self,
+        program: &Self::Program,
+        bindings: &[Span<'_, Self::Memory>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<(), DriverError>;
+
+    /// Marks the end of the work queued so far, and makes sure that the device starts on it.
+    fn fence(&self) -> Result<Self::Fence, DriverError>;
+
+    /// Whether all work before a fence has finished. Does not wait.
+    fn reached(&self, fence: &Self::Fence) -> Result<bool, DriverError>;
+
+    /// Waits until all work before a fence has finished.
+    fn wait(&self, fence: &Self::Fence) -> Result<(), DriverError>;
+}
+
+/// A part of an allocation.
+#[derive(Debug)]
+pub struct Span<'a, M> {
+    /// The allocation.
+    pub memory: &'a M,
+    /// The first byte.
+    pub offset: u64,
+    /// The number of bytes.
+    pub size: u64,
+}
+
+impl<M> Clone for Span<'_, M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M> Copy for Span<'_, M> {}
+
+/// An emitted kernel, as plain data: all that a backend needs to build and launch it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Code {
+    /// The text or machine code.
+    pub bytes: Vec<u8>,
+    /// The name of the entry point in it.
+    pub entry: String,
+    /// The threads of a group along each axis.
+    pub group: [u32; 3],
+    /// The types of the entry function's parameters.
+    pub params: Vec<Type>,
+    /// The bindings that the code uses, in its own order.
+    pub bindings: Vec<BindingUse>,
+    /// Bytes of working memory that the backend supplies to each group that runs.
+    pub scratch: u64,
+}
+
+/// How emitted code uses one binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BindingUse {
+    /// The position among the launch's bindings.
+    pub binding: u32,
+    /// Whether the code may change it.
+    pub written: bool,
+}
+
+/// What a device module may use on one target. Passes remove whatever is switched off.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Capabilities {
+    /// `I64` values and cells.
+    pub int64: bool,
+    /// Atomics on `I64` cells.
+    pub atomic64: bool,
+    /// `F64` values and cells.
+    pub float64: bool,
+    /// `Fma` of `F32`, rounded once.
+    pub fma32: bool,
+    /// `Fma` of `F64`, rounded once.
+    pub fma64: bool,
+    /// `Div` and `Sqrt` of `F32`, correctly rounded.
+    pub exact_division32: bool,
+    /// `MulHighU` and `MulHighS`.
+    pub mul_high: bool,
+    /// `FastExp2`, `FastLog2`, `FastSin` and `FastCos`.
+    pub fast_functions: bool,
+    /// `U8` and `U16` cells.
+    pub narrow_cells: bool,
+    /// A `Break` or `Continue` that crosses a `Loop` or `Scope` on the way to its label.
+    pub far_exits: bool,
+    /// The bytes in the longest run that one load or store may move: 16, or 0 for no runs.
+    pub widest_run: u32,
+    /// Whether a group runs on one core, with its threads in SIMD lanes along axis 0.
+    pub lanes: bool,
+    /// The most threads in a group.
+    pub max_group_threads: u32,
+    /// The most groups along each axis of one launch.
+    pub max_groups: [u32; 3],
+    /// The most bytes of shared memory in a group.
+    pub max_shared_bytes: u32,
+    /// The most bindings that a module may use.
+    pub max_bindings: u32,
+    /// The most bytes in one binding.
+    pub max_binding_bytes: u64,
+}
+
+impl Capabilities {
+    /// Everything in the IR, with limits that only memory sets. Targets start from this.
+    pub const ALL: Capabilities = Capabilities {
+        int64: true,
+        atomic64: true,
+        float64: true,
+        fma32: true,
+        fma64: true,
+        exact_division32: true,
+        mul_high: true,
+        fast_functions: true,
+        narrow_cells: true,
+        far_exits: true,
+        widest_run: 16,
+        lanes: false,
+        max_group_threads: 1024,
+        max_groups: [i32::MAX as u32; 3],
+        max_shared_bytes: u32::MAX,
+        max_bindings: u32::MAX,
+        max_binding_bytes: u64::MAX,
+    };
+}
+
+/// What a device is, known before it is opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceInfo {
+    /// The maker's name for it.
+    pub name: String,
+    /// The driver and its version, or the instruction set.
+    pub driver: String,
+    /// What sort of hardware it is.
+    pub kind: DeviceKind,
+    /// Its memory in bytes, where the driver says.
+    pub memory: Option<u64>,
+}
+
+/// What sort of hardware a device is, from the most preferred to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A GPU with memory of its own.
+    DiscreteGpu,
+    /// A GPU that shares the host's memory.
+    IntegratedGpu,
+    /// The host's processors, through the CPU backend.
+    Cpu,
+    /// A driver or an interpreter that imitates a device on the host's processors.
+    Software,
+}
+
+/// A failure below the [`Backend`] trait.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DriverError {
+    /// There is no usable driver or device. The text says why, and what would help.
+    Unavailable(String),
+    /// An allocation failed. The device still works.
+    OutOfMemory,
+    /// The job needs more than the device has.
+    Limit {
+        /// What is counted, in the plural: "bytes in one array".
+        what: &'static str,
+        /// How many the job needs.
+        needed: u64,
+        /// How many the device allows.
+        limit: u64,
+    },
+    /// A call of the driver failed.
+    Call {
+        /// The driver's function.
+        call: &'static str,
+        /// The driver's code, by name where it has one.
+        code: String,
+        /// What its compiler printed, if anything.
+        log: String,
+    },
+    /// A fault in anykern itself.
+    Bug(String),
+}
+
+impl fmt::Display for DriverError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            DriverError::Unavailable(why) => f.write_str(why),
+            DriverError::OutOfMemory => f.write_str("the device is out of memory"),
+            DriverError::Limit { what, needed, limit } => {
+                write!(f, "this needs {needed} {what}, and the device allows {limit}")
+            }
+            DriverError::Call { call, code, log } if log.is_empty() => {
+                write!(f, "`{call}` failed with {code}")
+            }
+            DriverError::Call { call, code, log } => {
+                write!(f, "`{call}` failed with {code}:\n{log}")
+            }
+            DriverError::Bug(what) => write!(f, "a bug in anykern, please report it: {what}"),
+        }
+    }
+}
+
+impl std::error::Error for DriverError {}

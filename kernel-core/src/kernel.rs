@@ -1,0 +1,122 @@
+//! A lowered kernel: its thread module, and what that module's inputs and outputs mean.
+
+use crate::ir::Module;
+use crate::types::{DataType, Primitive};
+
+/// One instance of a `#[kernel]` function. Its `TypeId` is the key under which it is compiled.
+pub trait KernelSource: 'static {
+    /// Lowers the function and all that it calls. The module is not yet optimised.
+    fn lower() -> Result<Kernel, Rejection>;
+}
+
+/// Why no device accepts a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rejection {
+    /// The kernel's name.
+    pub kernel: String,
+    /// The source file.
+    pub file: String,
+    /// The line in it.
+    pub line: u32,
+    /// What is wrong, and what to do.
+    pub message: String,
+}
+
+/// What the lowering makes of a `#[kernel]` function.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// A thread module. Argument `n`, if it is in memory, is the global memory with binding `n`.
+    pub module: Module,
+    /// How a launch calls it.
+    pub signature: Signature,
+    /// The ways in which it can fault.
+    pub sites: Vec<FaultSite>,
+}
+
+/// How a launch's arguments reach the entry function of a thread module.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Signature {
+    /// What a launch passes, in order. A `Thread` parameter is not among them.
+    pub arguments: Vec<Parameter>,
+    /// Where each parameter of the entry function comes from.
+    pub inputs: Vec<Input>,
+    /// What a thread returns. The entry function's results are its [`DataType::cells`].
+    pub result: DataType,
+    /// The number of axes that the kernel expects of its grid, if it asks for coordinates.
+    pub grid_rank: Option<usize>,
+}
+
+/// One argument of a launch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    /// The user's name for it.
+    pub name: String,
+    /// The type of the value, or of the array's elements.
+    pub ty: DataType,
+    /// How a thread sees it.
+    pub passing: Passing,
+}
+
+/// How a thread sees an argument. Arrays are dense and row-major.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// `T`, through [`Input::Cell`].
+    Value,
+    /// A large `T`, which the launch copies to read-only memory.
+    ValueInMemory,
+    /// `&T` or `&mut T`. The thread uses the element at [`Input::Index`] with no check, so the
+    /// array must have the grid's shape.
+    Element {
+        /// Whether it is `&mut`.
+        written: bool,
+    },
+    /// `&[T]` or `&mut [T]`: all elements, of an array of any shape.
+    Slice {
+        /// Whether it is `&mut`.
+        written: bool,
+    },
+}
+
+/// The source of one parameter of a thread module's entry function. All but `Cell` are `I64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// The thread's row-major position in the grid. Every kernel takes it.
+    Index,
+    /// The thread's position along one axis of the grid. Axis 0 is the slowest.
+    Coordinate(usize),
+    /// The grid's size along one axis.
+    GridExtent(usize),
+    /// The number of elements in this argument.
+    Len(usize),
+    /// One of the [`DataType::cells`] of an argument that is passed by value.
+    Cell {
+        /// The argument's position.
+        argument: usize,
+        /// The position among its cells.
+        cell: usize,
+    },
+}
+
+/// What to tell the user when one [`Check`](crate::ir::Inst::Check) fails.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FaultSite {
+    /// The source file.
+    pub file: String,
+    /// The line in it.
+    pub line: u32,
+    /// The text before, between and after the values: one piece more than there are values.
+    pub text: Vec<String>,
+    /// How to read each of the check's values. There are at most [`FaultSite::MAX_VALUES`].
+    pub values: Vec<Primitive>,
+}
+
+impl FaultSite {
+    /// The most values that one site shows.
+    pub const MAX_VALUES: usize = 8;
+
+    /// The message, given the bits of the check's values.
+    pub fn message(&self, values: &[u64]) -> String {
+        let mut shown = self.values.iter().zip(values).map(|(ty, &bits)| ty.show(bits));
+        self.text.iter().map(|text| text.clone() + &shown.next().unwrap_or_default()).collect()
+    }
+}

@@ -1,0 +1,1 @@
+//! The library of anykern, written as ordinary kernels.

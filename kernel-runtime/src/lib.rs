@@ -1,0 +1,1 @@
+//! The runtime of anykern: devices, buffers and launches.

@@ -1,0 +1,1 @@
+//! The syntax tree that anykern's macros hand to its compiler.
