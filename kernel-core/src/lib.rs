@@ -11,6 +11,8 @@ pub mod ir;
 
 pub mod kernel;
 
+pub mod legalise;
+
 pub mod types;
 
 /// Calls a macro for each size of tuple, with each field's position, a variable and a type.
