@@ -4,7 +4,11 @@ use crate::ir::Module;
 use crate::types::{DataType, Primitive};
 
 /// One instance of a `#[kernel]` function. Its `TypeId` is the key under which it is compiled.
-pub trait KernelSource: 'static {
+///
+/// # Safety
+/// The kernel must keep the IR's rules, for any arguments that fit its signature: above all, each
+/// access is in bounds and aligned, and only arguments that are marked as written are stored to.
+pub unsafe trait KernelSource: 'static {
     /// Lowers the function and all that it calls. The module is not yet optimised.
     fn lower() -> Result<Kernel, Rejection>;
 }
