@@ -1,1 +1,18 @@
-//! Compute kernels in ordinary Rust.
+//! Compute kernels in ordinary Rust, with the same bits on CUDA, OpenCL, wgpu and the CPU.
+
+pub use anykern_core::types::DeviceType;
+pub use anykern_runtime::{
+    Array, ArrayMut, Buffer, Device, Error, Number, Result, Shape, ShapeOf, Summable,
+};
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{Buffer, Device, DeviceType};
+}
+
+/// What the macros' expansions refer to. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use anykern_core::kernel::KernelSource;
+    pub use anykern_runtime::{Argument, Launch};
+}

@@ -1,0 +1,3 @@
+/// A device.
+#[derive(Clone, Debug)]
+pub struct Device(());

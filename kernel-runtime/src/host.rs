@@ -1,0 +1,170 @@
+//! Values and slices in the host's memory, with their element type erased.
+//!
+//! A launch handles arguments of many types in one loop, and is compiled once, not for each kernel.
+
+use crate::{Error, Result};
+use anykern_core::types::{DataType, DeviceType, Layout};
+use std::alloc;
+use std::any::{TypeId, type_name};
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::slice;
+
+/// What the runtime knows of a [`DeviceType`].
+pub(crate) struct ElementType {
+    pub(crate) id: TypeId,
+    pub(crate) name: fn() -> &'static str,
+    pub(crate) layout: Layout,
+    pub(crate) describe: fn() -> DataType,
+    encode: unsafe fn(*const u8, Range<usize>, &mut [u8]),
+    decode: unsafe fn(*mut u8, Range<usize>, &[u8]) -> Result<()>,
+}
+
+impl ElementType {
+    pub(crate) fn of<T: DeviceType>() -> &'static ElementType {
+        const {
+            &ElementType {
+                id: TypeId::of::<T>(),
+                name: type_name::<T>,
+                layout: T::LAYOUT,
+                describe: DataType::of::<T>,
+                encode: encode::<T>,
+                decode: decode::<T>,
+            }
+        }
+    }
+
+    /// Whether the host's bytes are the device's, and all of them are initialised.
+    fn is_plain(&self) -> bool {
+        self.layout.host && !self.layout.padded
+    }
+}
+
+/// # Safety
+/// `start` must be the start of a live slice of `T` that has the elements `range`.
+unsafe fn encode<T: DeviceType>(start: *const u8, range: Range<usize>, bytes: &mut [u8]) {
+    // SAFETY: the caller's promise.
+    let values = unsafe { slice::from_raw_parts(start.cast::<T>().add(range.start), range.len()) };
+    for (i, value) in values.iter().enumerate() {
+        value.encode(&mut bytes[i * T::LAYOUT.size..]);
+    }
+}
+
+/// # Safety
+/// `start` must be the start of room for the elements `range` of `T`, which nobody else uses.
+unsafe fn decode<T: DeviceType>(start: *mut u8, range: Range<usize>, bytes: &[u8]) -> Result<()> {
+    for (i, index) in range.enumerate() {
+        let value = decode_one::<T>(&bytes[i * T::LAYOUT.size..], index)?;
+        // SAFETY: the caller's promise.
+        unsafe { start.cast::<T>().add(index).write(value) };
+    }
+    Ok(())
+}
+
+/// Reads the value at the start of `bytes`, which is element `index` of its array.
+pub(crate) fn decode_one<T: DeviceType>(bytes: &[u8], index: usize) -> Result<T> {
+    T::decode(bytes).ok_or_else(|| Error::InvalidValue { ty: type_name::<T>(), index })
+}
+
+/// A `&[T]` or a `&mut [T]`.
+pub(crate) struct HostSlice<'a> {
+    start: *mut u8,
+    len: usize,
+    element: &'static ElementType,
+    writable: bool,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<'a> HostSlice<'a> {
+    pub(crate) fn new<T: DeviceType>(values: &'a [T]) -> Self {
+        HostSlice::from_raw(values.as_ptr().cast_mut(), values.len(), false)
+    }
+
+    pub(crate) fn new_mut<T: DeviceType>(values: &'a mut [T]) -> Self {
+        HostSlice::from_raw(values.as_mut_ptr(), values.len(), true)
+    }
+
+    fn from_raw<T: DeviceType>(start: *mut T, len: usize, writable: bool) -> Self {
+        let element = ElementType::of::<T>();
+        HostSlice { start: start.cast(), len, element, writable, borrow: PhantomData }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(crate) fn shape(&self) -> &[usize] {
+        slice::from_ref(&self.len)
+    }
+
+    pub(crate) fn element(&self) -> &'static ElementType {
+        self.element
+    }
+
+    /// The size on a device, which may be more than on the host.
+    pub(crate) fn device_size(&self) -> u64 {
+        (self.len as u64).saturating_mul(self.element.layout.size as u64)
+    }
+
+    /// The address, if a kernel can use the elements where they are.
+    pub(crate) fn in_place(&self) -> Option<*mut u8> {
+        self.element.layout.host.then_some(self.start)
+    }
+
+    /// The elements as a device stores them, if that takes no conversion.
+    pub(crate) fn as_bytes(&self) -> Option<&[u8]> {
+        let size = self.device_size() as usize;
+        // SAFETY: the slice is borrowed, and a plain type has no uninitialised bytes.
+        self.element.is_plain().then(|| unsafe { slice::from_raw_parts(self.start, size) })
+    }
+
+    /// Like [`as_bytes`](Self::as_bytes), to write.
+    pub(crate) fn as_bytes_mut(&mut self) -> Option<&mut [u8]> {
+        assert!(self.writable);
+        let size = self.device_size() as usize;
+        // SAFETY: the slice is borrowed mutably, and any bytes are a value of a plain type.
+        self.element.is_plain().then(|| unsafe { slice::from_raw_parts_mut(self.start, size) })
+    }
+
+    /// Writes some elements to the start of `bytes`, as a device stores them.
+    pub(crate) fn encode(&self, range: Range<usize>, bytes: &mut [u8]) {
+        assert!(range.start <= range.end && range.end <= self.len);
+        // SAFETY: `element` is the type of the borrowed slice, which has that range.
+        unsafe { (self.element.encode)(self.start, range, bytes) }
+    }
+
+    /// Sets some elements from the start of `bytes`. It stops at the first invalid one.
+    pub(crate) fn decode(&mut self, range: Range<usize>, bytes: &[u8]) -> Result<()> {
+        assert!(self.writable && range.end <= self.len);
+        // SAFETY: `element` is the type of the mutably borrowed slice, which has that range.
+        unsafe { (self.element.decode)(self.start, range, bytes) }
+    }
+}
+
+/// Makes a `Vec` whose elements `fill` sets. Running out of memory is an error.
+///
+/// # Safety
+/// `fill` must not read elements through [`HostSlice::encode`], and must set all of them if it
+/// succeeds.
+pub(crate) unsafe fn filled_vec<T: DeviceType>(
+    len: usize,
+    fill: impl FnOnce(HostSlice<'_>) -> Result<()>,
+) -> Result<Vec<T>> {
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    let out_of_memory = || Error::OutOfMemory { bytes: Some(bytes) };
+    let layout = alloc::Layout::array::<T>(len).map_err(|_| out_of_memory())?;
+    let mut values = Vec::new();
+    if layout.size() != 0 {
+        // SAFETY: the size is not zero. Zeroed, the room can be handed out as bytes.
+        let start = unsafe { alloc::alloc_zeroed(layout) };
+        if start.is_null() {
+            return Err(out_of_memory());
+        }
+        // SAFETY: the global allocator gave this room for `len` elements.
+        values = unsafe { Vec::from_raw_parts(start.cast::<T>(), 0, len) };
+    }
+    fill(HostSlice::from_raw(values.as_mut_ptr(), len, true))?;
+    // SAFETY: `fill` has set every element.
+    unsafe { values.set_len(len) };
+    Ok(values)
+}

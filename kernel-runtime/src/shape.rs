@@ -1,0 +1,63 @@
+//! The shapes of arrays, grids and groups.
+
+use crate::{Error, Result};
+use smallvec::SmallVec;
+
+/// The size along each axis, the slowest first.
+pub(crate) type Extents = SmallVec<[usize; 4]>;
+
+/// The shape of a grid or a group: a `usize`, or a row-major `[usize; N]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a shape",
+    note = "a shape is a `usize`, or a `[usize; N]` such as `[height, width]`"
+)]
+pub trait Shape: sealed::Shape {}
+
+/// A [`Shape`] with `N` axes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a shape with the right number of axes",
+    note = "a shape is a `usize`, or a `[usize; N]` such as `[height, width]`"
+)]
+pub trait ShapeOf<const N: usize>: Shape {}
+
+impl Shape for usize {}
+impl ShapeOf<1> for usize {}
+impl<const N: usize> Shape for [usize; N] {}
+impl<const N: usize> ShapeOf<N> for [usize; N] {}
+
+mod sealed {
+    pub trait Shape {
+        fn extents(&self) -> &[usize];
+    }
+
+    impl Shape for usize {
+        fn extents(&self) -> &[usize] {
+            std::slice::from_ref(self)
+        }
+    }
+
+    impl<const N: usize> Shape for [usize; N] {
+        fn extents(&self) -> &[usize] {
+            self
+        }
+    }
+}
+
+pub(crate) fn to_array<const N: usize>(shape: impl ShapeOf<N>) -> [usize; N] {
+    std::array::from_fn(|axis| shape.extents()[axis])
+}
+
+/// The number of elements. The extents other than zero must have a product too, so that any part
+/// of the shape has one.
+pub(crate) fn count(shape: &[usize]) -> Result<usize> {
+    match shape.iter().try_fold(1usize, |product, &extent| product.checked_mul(extent.max(1))) {
+        Some(_) if shape.contains(&0) => Ok(0),
+        Some(product) => Ok(product),
+        None => Err(Error::Shape { message: format!("the size of the shape {shape:?} overflows") }),
+    }
+}
+
+/// Whether two shapes are equal, or one is the other flattened to one axis.
+pub(crate) fn compatible(a: &[usize], b: &[usize]) -> bool {
+    a == b || ((a.len() == 1 || b.len() == 1) && count(a).is_ok_and(|n| count(b) == Ok(n)))
+}
