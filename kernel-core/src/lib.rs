@@ -5,7 +5,11 @@
 
 pub mod backend;
 
+pub mod emit;
+
 pub mod front;
+
+pub mod interpret;
 
 pub mod ir;
 
@@ -14,6 +18,8 @@ pub mod kernel;
 pub mod legalise;
 
 pub mod types;
+
+pub mod validate;
 
 /// Calls a macro for each size of tuple, with each field's position, a variable and a type.
 macro_rules! for_each_tuple {

@@ -31,9 +31,11 @@
 //!   [`Capabilities`](crate::backend::Capabilities) allow.
 
 mod builder;
+mod encoding;
 mod function;
 mod memory;
 mod op;
+mod print;
 mod statement;
 mod walk;
 

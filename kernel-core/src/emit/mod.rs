@@ -1,0 +1,7 @@
+//! What the emitters of text share: naming and indentation.
+
+mod namer;
+mod writer;
+
+pub use namer::Namer;
+pub use writer::Writer;

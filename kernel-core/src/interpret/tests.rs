@@ -1,0 +1,1 @@
+//! What only the interpreter reports. Its results are tested as those of any backend are.

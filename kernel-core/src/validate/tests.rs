@@ -1,0 +1,1 @@
+//! One invalid module for each kind of rule.
