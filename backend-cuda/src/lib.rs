@@ -1,1 +1,13 @@
-//! The CUDA backend of anykern.
+//! The CUDA backend of anykern: PTX from our own emitter, handed to NVIDIA's driver.
+//!
+//! It needs no toolkit. The driver is loaded when it is first asked for, so a program that
+//! includes this crate still starts on a machine without one.
+//!
+//! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
+
+mod context;
+mod device;
+mod driver;
+pub mod ptx;
+
+pub use device::{Cuda, Fence, Memory, Program, open, probe};

@@ -1,0 +1,167 @@
+//! Loads the driver's library, and turns its status codes into errors.
+//!
+//! cudarc finds the library and supplies the types. Its own wrappers panic on a missing symbol, and
+//! return an enum that lacks the codes of newer drivers, so the functions are looked up here.
+
+use anykern_core::backend::DriverError;
+use cudarc::driver::sys::{
+    self, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUjit_option,
+    CUmodule, CUpointer_attribute, CUstream,
+};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::OnceLock;
+
+/// A `CUresult`.
+pub(crate) type Status = c_uint;
+
+pub(crate) const SUCCESS: Status = 0;
+pub(crate) const NOT_READY: Status = 600;
+const OUT_OF_MEMORY: Status = 2;
+const NO_DEVICE: Status = 100;
+
+/// CUDA 11.0, in the form that `cuDriverGetVersion` gives.
+const OLDEST_VERSION: c_int = 11_000;
+
+/// Calls a function of a [`Driver`], and makes an error of a failure. The call is unsafe.
+macro_rules! call {
+    ($driver:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        $driver.check(stringify!($name), ($driver.$name)($($argument),*))
+    };
+}
+pub(crate) use call;
+
+macro_rules! driver_functions {
+    ($($name:ident($($argument:ty),*);)*) => {
+        /// The driver's functions. The library is never unloaded.
+        #[allow(non_snake_case)]
+        pub(crate) struct Driver {
+            $(pub(crate) $name: unsafe extern "system" fn($($argument),*) -> Status,)*
+        }
+
+        impl Driver {
+            /// Gives the name of the first function that is missing.
+            ///
+            /// # Safety
+            /// The library must be present.
+            unsafe fn look_up() -> Result<Driver, &'static str> {
+                // SAFETY: the signatures are those of `cuda.h`, and the library is a static.
+                unsafe {
+                    let library = sys::culib();
+                    Ok(Driver {
+                        $($name: *library.get(stringify!($name)).map_err(|_| stringify!($name))?,)*
+                    })
+                }
+            }
+        }
+    };
+}
+
+driver_functions! {
+    cuGetErrorName(Status, *mut *const c_char);
+    cuDriverGetVersion(*mut c_int);
+    cuInit(c_uint);
+    cuDeviceGetCount(*mut c_int);
+    cuDeviceGet(*mut CUdevice, c_int);
+    cuDeviceGetName(*mut u8, c_int, CUdevice);
+    cuDeviceGetAttribute(*mut c_int, CUdevice_attribute, CUdevice);
+    cuDeviceTotalMem_v2(*mut usize, CUdevice);
+    cuDevicePrimaryCtxRetain(*mut CUcontext, CUdevice);
+    cuDevicePrimaryCtxRelease_v2(CUdevice);
+    cuCtxGetCurrent(*mut CUcontext);
+    cuCtxSetCurrent(CUcontext);
+    cuStreamCreate(*mut CUstream, c_uint);
+    cuStreamSynchronize(CUstream);
+    cuStreamDestroy_v2(CUstream);
+    cuModuleLoadDataEx(*mut CUmodule, *const c_char, c_uint, *mut CUjit_option, *mut *mut c_void);
+    cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
+    cuModuleUnload(CUmodule);
+    cuMemAlloc_v2(*mut CUdeviceptr, usize);
+    cuMemFree_v2(CUdeviceptr);
+    cuPointerGetAttribute(*mut c_uint, CUpointer_attribute, CUdeviceptr);
+    cuMemcpyHtoDAsync_v2(CUdeviceptr, *const u8, usize, CUstream);
+    cuMemcpyDtoHAsync_v2(*mut u8, CUdeviceptr, usize, CUstream);
+    cuMemcpyDtoDAsync_v2(CUdeviceptr, CUdeviceptr, usize, CUstream);
+    cuMemsetD32Async(CUdeviceptr, c_uint, usize, CUstream);
+    cuLaunchKernel(
+        CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream,
+        *mut *const c_void, *mut *mut c_void
+    );
+    cuEventCreate(*mut CUevent, c_uint);
+    cuEventRecord(CUevent, CUstream);
+    cuEventQuery(CUevent);
+    cuEventSynchronize(CUevent);
+    cuEventDestroy_v2(CUevent);
+}
+
+impl Driver {
+    /// The driver, which is started on the first call.
+    pub(crate) fn get() -> Result<&'static Driver, DriverError> {
+        static DRIVER: OnceLock<Result<Driver, String>> = OnceLock::new();
+        DRIVER
+            .get_or_init(Driver::start)
+            .as_ref()
+            .map_err(|why| DriverError::Unavailable(why.clone()))
+    }
+
+    fn start() -> Result<Driver, String> {
+        // SAFETY: this loads NVIDIA's library, whose initialisers we have to trust.
+        if !unsafe { sys::is_culib_present() } {
+            return Err("NVIDIA's driver is not installed: its CUDA library was not found".into());
+        }
+        // SAFETY: the library is present.
+        let driver = unsafe { Driver::look_up() }.map_err(|name| {
+            format!("NVIDIA's driver is too old, since it lacks `{name}`: update it")
+        })?;
+        let version = driver.version().map_err(|error| error.to_string())?;
+        if version < OLDEST_VERSION {
+            let (found, needed) = (version_text(version), version_text(OLDEST_VERSION));
+            return Err(format!(
+                "NVIDIA's driver is too old: it has {found}, and {needed} is needed"
+            ));
+        }
+        // SAFETY: the flags must be zero.
+        match unsafe { (driver.cuInit)(0) } {
+            SUCCESS => Ok(driver),
+            NO_DEVICE => Err("NVIDIA's driver found no GPU".into()),
+            status => Err(format!("NVIDIA's driver did not start: {}", driver.name_of(status))),
+        }
+    }
+
+    pub(crate) fn version(&self) -> Result<c_int, DriverError> {
+        let mut version = 0;
+        // SAFETY: the pointer is valid for the call.
+        unsafe { call!(self, cuDriverGetVersion(&mut version)) }?;
+        Ok(version)
+    }
+
+    #[inline]
+    pub(crate) fn check(&self, call: &'static str, status: Status) -> Result<(), DriverError> {
+        match status {
+            SUCCESS => Ok(()),
+            OUT_OF_MEMORY => Err(DriverError::OutOfMemory),
+            _ => Err(DriverError::Call { call, code: self.name_of(status), log: String::new() }),
+        }
+    }
+
+    #[cold]
+    fn name_of(&self, status: Status) -> String {
+        let mut name = std::ptr::null();
+        // SAFETY: on success the driver gives a static string that ends in a zero.
+        unsafe {
+            if (self.cuGetErrorName)(status, &mut name) == SUCCESS && !name.is_null() {
+                return CStr::from_ptr(name).to_string_lossy().into_owned();
+            }
+        }
+        format!("error {status}")
+    }
+}
+
+pub(crate) fn version_text(version: c_int) -> String {
+    format!("CUDA {}.{}", version / 1000, version % 1000 / 10)
+}
+
+/// The text that the driver left in a buffer of zeros.
+pub(crate) fn text_in(buffer: &[u8]) -> String {
+    let end = buffer.iter().position(|&byte| byte == 0).unwrap_or(buffer.len());
+    String::from_utf8_lossy(&buffer[..end]).trim().to_owned()
+}
