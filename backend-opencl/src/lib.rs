@@ -1,1 +1,16 @@
-//! The OpenCL backend of anykern.
+//! The OpenCL backend of anykern: OpenCL C 1.2 from our own emitter, built by the device's driver.
+//!
+//! The OpenCL library is loaded when it is first asked for, so a program that includes this crate
+//! still starts on a machine without one.
+//!
+//! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
+
+mod arithmetic_test;
+mod device;
+mod discovery;
+mod handle;
+mod process;
+pub mod source;
+
+pub use device::{Fence, Memory, OpenCl, Program, open};
+pub use discovery::probe;
