@@ -17,6 +17,8 @@ pub mod kernel;
 
 pub mod legalise;
 
+pub mod passes;
+
 pub mod types;
 
 pub mod validate;
