@@ -19,6 +19,9 @@ pub mod legalise;
 
 pub mod passes;
 
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
+
 pub mod types;
 
 pub mod validate;
