@@ -147,6 +147,8 @@ pub struct Capabilities {
     pub fma64: bool,
     /// `Div` and `Sqrt` of `F32`, correctly rounded.
     pub exact_division32: bool,
+    /// `Div` and `Sqrt` of `F64`, correctly rounded.
+    pub exact_division64: bool,
     /// `MulHighU` and `MulHighS`.
     pub mul_high: bool,
     /// `FastExp2`, `FastLog2`, `FastSin` and `FastCos`.
@@ -180,6 +182,7 @@ impl Capabilities {
         fma32: true,
         fma64: true,
         exact_division32: true,
+        exact_division64: true,
         mul_high: true,
         fast_functions: true,
         narrow_cells: true,

@@ -26,6 +26,7 @@ pub(super) fn without(capabilities: &Capabilities, names: &str) -> Capabilities 
             "fma32" => left.fma32 = false,
             "fma64" => left.fma64 = false,
             "exact_division32" => left.exact_division32 = false,
+            "exact_division64" => left.exact_division64 = false,
             "mul_high" => left.mul_high = false,
             "fast_functions" => left.fast_functions = false,
             "narrow_cells" => left.narrow_cells = false,
