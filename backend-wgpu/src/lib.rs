@@ -1,1 +1,21 @@
-//! The wgpu backend of anykern.
+//! The wgpu backend of anykern: WGSL from our own emitter, run on Vulkan, Metal or Direct3D 12.
+//!
+//! Vulkan's library is loaded when it is first asked for, so a program that includes this crate
+//! still starts on a machine without one.
+//!
+//! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
+
+mod device;
+mod discovery;
+mod driver;
+mod interface;
+mod program;
+mod queue;
+mod transfer;
+mod trial;
+pub mod wgsl;
+
+pub use device::{Memory, Wgpu};
+pub use discovery::{open, probe};
+pub use program::Program;
+pub use queue::Fence;

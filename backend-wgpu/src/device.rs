@@ -1,0 +1,212 @@
+//! The [`Backend`] over one wgpu device.
+
+use crate::driver::Driver;
+use crate::program::Program;
+use crate::queue::{self, Fence, Queue, Range};
+use crate::wgsl::{self, Dialect};
+use crate::{interface, trial};
+use anykern_core::backend::{Backend, Capabilities, Code, DeviceInfo, DriverError, Span};
+use anykern_core::ir::Module;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+use wgpu::{BufferUsages, Features};
+
+/// An open wgpu device.
+pub struct Wgpu {
+    queue: Mutex<Queue>,
+    /// Buffers through which earlier reads came back.
+    pub(crate) staging: Mutex<Vec<wgpu::Buffer>>,
+    /// Copies bytes that are not whole words.
+    pub(crate) copier: OnceLock<Program>,
+    pub(crate) driver: Driver,
+    info: DeviceInfo,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) dialect: Dialect,
+}
+
+/// An allocation.
+#[derive(Debug)]
+pub struct Memory(pub(crate) wgpu::Buffer);
+
+impl Wgpu {
+    pub(crate) fn new(adapter: &wgpu::Adapter, info: DeviceInfo) -> Result<Wgpu, DriverError> {
+        let driver = Driver::open(adapter)?;
+        let capabilities = advertised(driver.device.features(), &driver.limits);
+        let dialect = Dialect {
+            stores_components: adapter.get_info().backend == wgpu::Backend::Vulkan,
+            atomic64: capabilities.atomic64,
+            ..Dialect::PORTABLE
+        };
+        let (queue, staging, copier) =
+            (Mutex::new(Queue::new(&driver)?), Mutex::default(), OnceLock::new());
+        let mut device = Wgpu { queue, staging, copier, driver, info, capabilities, dialect };
+        trial::adapt(&mut device)?;
+        Ok(device)
+    }
+
+    /// How modules are spelt for this device.
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What a device claims. How exact its floats are is for a trial to find.
+fn advertised(features: Features, limits: &wgpu::Limits) -> Capabilities {
+    let int64 = features.contains(Features::SHADER_INT64);
+    let binding_bytes = limits.max_storage_buffer_binding_size.min(u32::MAX.into()) / 16 * 16;
+    Capabilities {
+        int64,
+        atomic64: int64 && features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
+        float64: int64 && features.contains(Features::SHADER_F64),
+        mul_high: false,
+        narrow_cells: false,
+        far_exits: false,
+        max_group_threads: limits
+            .max_compute_invocations_per_workgroup
+            .min(limits.max_compute_workgroup_size_x),
+        max_groups: [limits.max_compute_workgroups_per_dimension; 3],
+        max_shared_bytes: limits.max_compute_workgroup_storage_size,
+        // One is kept for the tables, and the uniform buffer has a place in the group too.
+        max_bindings: limits
+            .max_storage_buffers_per_shader_stage
+            .min(limits.max_bindings_per_bind_group - 1)
+            .saturating_sub(1),
+        // A bound range may start a little before its span.
+        max_binding_bytes: binding_bytes.saturating_sub(queue::binding_alignment(limits)),
+        ..Capabilities::ALL
+    }
+}
+
+fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), DriverError> {
+    if needed > limit { Err(DriverError::Limit { what, needed, limit }) } else { Ok(()) }
+}
+
+fn range(span: Span<'_, Memory>) -> Range<'_> {
+    Range { buffer: &span.memory.0, offset: span.offset, size: span.size }
+}
+
+impl Backend for Wgpu {
+    type Memory = Memory;
+    type Program = Program;
+    type Fence = Fence;
+
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    fn emit(&self, module: &Module) -> Result<Code, DriverError> {
+        let limits = &self.driver.limits;
+        let axes = [
+            limits.max_compute_workgroup_size_x,
+            limits.max_compute_workgroup_size_y,
+            limits.max_compute_workgroup_size_z,
+        ];
+        for (threads, limit) in module.group.into_iter().zip(axes) {
+            within("threads along one axis of a group", threads.into(), limit.into())?;
+        }
+        let code = wgsl::emit(module, self.dialect)?;
+        let limit = limits.max_uniform_buffer_binding_size.min(queue::UNIFORM_BYTES as u64);
+        within("bytes of parameters", interface::uniform_size(&code) as u64, limit)?;
+        Ok(code)
+    }
+
+    fn build(&self, code: &Code) -> Result<Program, DriverError> {
+        Program::build(&self.driver, code)
+    }
+
+    fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
+        within("bytes in one array", size, self.driver.limits.max_buffer_size)?;
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        let buffer = self.driver.buffer(size, usage).or_else(|_| {
+            // wgpu frees a dropped buffer only when it has seen the work on it finish.
+            self.wait(&self.fence()?)?;
+            self.driver.buffer(size, usage)
+        });
+        buffer.map(Memory)
+    }
+
+    fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        self.upload(&to.0, offset, bytes)
+    }
+
+    fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        self.download(&from.0, offset, bytes)
+    }
+
+    fn copy(&self, from: Span<'_, Memory>, to: Span<'_, Memory>) -> Result<(), DriverError> {
+        self.copy_range(&mut self.queue(), range(from), &to.memory.0, to.offset)
+    }
+
+    fn zero(&self, span: Span<'_, Memory>) -> Result<(), DriverError> {
+        if span.size == 0 {
+            return Ok(());
+        }
+        self.queue().record(&self.driver, |encoder| {
+            encoder.clear_buffer(&span.memory.0, span.offset, Some(span.size))
+        })
+    }
+
+    unsafe fn launch(
+        &self,
+        program: &Program,
+        bindings: &[Span<'_, Memory>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<(), DriverError> {
+        // A launch that wgpu refused would take its whole batch with it.
+        for (count, limit) in groups.into_iter().zip(self.capabilities.max_groups) {
+            within("groups along one axis", count.into(), limit.into())?;
+        }
+        let spans = program.bindings.iter().map(|used| range(bindings[used.binding as usize]));
+        let ranges: Vec<Range> = spans.collect();
+        let written = |n: usize| program.bindings[n].written && ranges[n].size > 0;
+
+        // A kernel reaches bytes through whole words, and wgpu does not let it read a buffer
+        // through one binding and write it through another. Such spans are used through a copy.
+        let mut copies = Vec::new();
+        for (n, range) in ranges.iter().enumerate().filter(|(_, range)| range.size > 0) {
+            within("bytes in one array", range.size, self.capabilities.max_binding_bytes)?;
+            let clashes = !written(n)
+                && (0..ranges.len()).any(|m| written(m) && ranges[m].buffer == range.buffer);
+            if clashes || range.offset % 4 != 0 {
+                let offset = if range.offset % 4 == 0 { range.offset % 16 } else { 0 };
+                copies.push((
+                    n,
+                    self.allocate((offset + range.size).next_multiple_of(16))?.0,
+                    offset,
+                ));
+            }
+        }
+        let (mut queue, mut bound) = (self.queue(), ranges.clone());
+        for &(n, ref buffer, offset) in &copies {
+            self.copy_range(&mut queue, ranges[n], buffer, offset)?;
+            bound[n] = Range { buffer, offset, size: ranges[n].size };
+        }
+        queue.dispatch(&self.driver, program, &bound, params, groups)?;
+        for &(n, ..) in copies.iter().filter(|(n, ..)| written(*n)) {
+            self.copy_range(&mut queue, bound[n], ranges[n].buffer, ranges[n].offset)?;
+        }
+        Ok(())
+    }
+
+    fn fence(&self) -> Result<Fence, DriverError> {
+        self.queue().fence(&self.driver)
+    }
+
+    fn reached(&self, fence: &Fence) -> Result<bool, DriverError> {
+        self.driver.wait(fence.0, Some(Duration::ZERO))
+    }
+
+    fn wait(&self, fence: &Fence) -> Result<(), DriverError> {
+        while !self.driver.wait(fence.0, None)? {}
+        Ok(())
+    }
+}

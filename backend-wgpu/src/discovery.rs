@@ -1,0 +1,56 @@
+//! Finds the adapters, once for the process.
+
+use crate::device::Wgpu;
+use anykern_core::backend::{DeviceInfo, DeviceKind, DriverError};
+use std::sync::LazyLock;
+
+/// The best first. They are never dropped, so the drivers' libraries are never unloaded.
+static ADAPTERS: LazyLock<Vec<(wgpu::Adapter, DeviceInfo)>> = LazyLock::new(|| {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::PRIMARY,
+        // A debug build would otherwise load the drivers' validation layers.
+        flags: wgpu::InstanceFlags::empty(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+    let computes = |adapter: &wgpu::Adapter| {
+        adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+    };
+    let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+    let mut found: Vec<_> = adapters.into_iter().filter(computes).map(describe).collect();
+    found.sort_by_key(|(_, info)| info.kind);
+    found
+});
+
+/// Lists the adapters, the best first, or says why there are none.
+pub fn probe() -> Result<Vec<DeviceInfo>, DriverError> {
+    if ADAPTERS.is_empty() {
+        let why = "no Vulkan, Metal or Direct3D 12 driver offers a device. On Linux, install the \
+                   Vulkan loader (libvulkan1) and the Vulkan driver of the GPU";
+        return Err(DriverError::Unavailable(why.into()));
+    }
+    Ok(ADAPTERS.iter().map(|(_, info)| info.clone()).collect())
+}
+
+/// Opens the adapter at this position in [`probe`]'s list, and tries its arithmetic.
+pub fn open(ordinal: usize) -> Result<Wgpu, DriverError> {
+    let count = probe()?.len();
+    let Some((adapter, info)) = ADAPTERS.get(ordinal) else {
+        return Err(DriverError::Unavailable(format!(
+            "there is no wgpu device {ordinal}: the last is {}",
+            count - 1
+        )));
+    };
+    Wgpu::new(adapter, info.clone())
+}
+
+fn describe(adapter: wgpu::Adapter) -> (wgpu::Adapter, DeviceInfo) {
+    let wgpu::AdapterInfo { name, device_type, backend, driver, driver_info, .. } =
+        adapter.get_info();
+    let kind = match device_type {
+        wgpu::DeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
+        wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::VirtualGpu => DeviceKind::IntegratedGpu,
+        wgpu::DeviceType::Cpu | wgpu::DeviceType::Other => DeviceKind::Software,
+    };
+    let driver = format!("{backend:?} {driver} {driver_info}").trim().to_owned();
+    (adapter, DeviceInfo { name, driver, kind, memory: None })
+}

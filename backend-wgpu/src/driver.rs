@@ -1,0 +1,130 @@
+//! A wgpu device whose failures are values.
+//!
+//! wgpu panics on an error outside an error scope and on a poll of a lost device, and says nothing
+//! of a call on a lost one. Here every call is inside scopes, polls go through `wgpu-core`, which
+//! returns its errors, and a loss is remembered.
+
+use anykern_core::backend::DriverError;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+use wgpu::{ErrorFilter, wgc, wgt};
+
+pub(crate) struct Driver {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub limits: wgpu::Limits,
+    core_device: Arc<wgc::device::Device>,
+    core_queue: Arc<wgc::device::queue::Queue>,
+    /// Why the device can no longer be trusted.
+    lost: Arc<OnceLock<String>>,
+}
+
+impl Driver {
+    /// Opens an adapter with its own limits, and all of its features that kernels can use.
+    pub(crate) fn open(adapter: &wgpu::Adapter) -> Result<Driver, DriverError> {
+        let wanted = wgpu::Features::SHADER_F64
+            | wgpu::Features::SHADER_INT64
+            | wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS
+            | wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX;
+        let request = adapter.request_device(&wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wanted,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        });
+        let (device, queue) =
+            pollster::block_on(request).map_err(|why| failed("request_device", why))?;
+        let (Some(core_device), Some(core_queue)) = (device.as_core(), queue.as_core()) else {
+            return Err(DriverError::Unavailable("this adapter is not a native one".into()));
+        };
+        let lost = Arc::new(OnceLock::new());
+        let (on_loss, on_error) = (lost.clone(), lost.clone());
+        device
+            .set_device_lost_callback(move |why, text| _ = on_loss.set(format!("{why:?} {text}")));
+        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
+        Ok(Driver { limits: device.limits(), device, queue, core_device, core_queue, lost })
+    }
+
+    /// Runs calls of wgpu on this thread, and gives the error that they raised.
+    pub(crate) fn checked<T>(
+        &self,
+        call: &'static str,
+        work: impl FnOnce() -> T,
+    ) -> Result<T, DriverError> {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let result = work();
+        let mut first = None;
+        for scope in scopes.into_iter().rev() {
+            first = first.or(pollster::block_on(scope.pop()));
+        }
+        self.alive(call)?;
+        let (code, log) = match first {
+            None => return Ok(result),
+            Some(wgpu::Error::OutOfMemory { .. }) => return Err(DriverError::OutOfMemory),
+            Some(wgpu::Error::Validation { description, .. }) => {
+                ("a validation error", description)
+            }
+            Some(wgpu::Error::Internal { description, .. }) => ("an internal error", description),
+        };
+        Err(DriverError::Call { call, code: code.into(), log })
+    }
+
+    /// Makes every later call fail.
+    pub(crate) fn give_up(&self, why: &DriverError) {
+        _ = self.lost.set(why.to_string());
+    }
+
+    fn alive(&self, call: &'static str) -> Result<(), DriverError> {
+        match self.lost.get() {
+            Some(why) => Err(DriverError::Call {
+                call,
+                code: "a lost device".into(),
+                log: why.trim().into(),
+            }),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn buffer(
+        &self,
+        size: u64,
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer, DriverError> {
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.checked("create_buffer", || self.device.create_buffer(&descriptor))
+    }
+
+    /// Submits the queue's pending writes and then these commands. Gives the submission's number.
+    pub(crate) fn submit(&self, encoder: Option<wgpu::CommandEncoder>) -> Result<u64, DriverError> {
+        let number = self.checked("submit", || {
+            let commands = encoder.map(wgpu::CommandEncoder::finish);
+            self.core_queue
+                .submit(commands.as_ref().and_then(wgpu::CommandBuffer::as_core).as_slice())
+        })?;
+        number.ok_or_else(|| failed("submit", "a lost device"))
+    }
+
+    /// Whether a submission finishes within a time, or ever.
+    pub(crate) fn wait(
+        &self,
+        submission: u64,
+        timeout: Option<Duration>,
+    ) -> Result<bool, DriverError> {
+        let status = self
+            .core_device
+            .poll(wgt::PollType::Wait { submission_index: Some(submission), timeout });
+        self.alive("poll")?;
+        match status {
+            Ok(_) => Ok(true),
+            Err(error) if matches!(error.to_poll_error(), Some(wgpu::PollError::Timeout)) => {
+                Ok(false)
+            }
+            Err(error) => Err(failed("poll", error)),
+        }
+    }
+}
+
+pub(crate) fn failed(call: &'static str, why: impl ToString) -> DriverError {
+    DriverError::Call { call, code: why.to_string(), log: String::new() }
+}

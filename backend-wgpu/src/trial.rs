@@ -1,0 +1,212 @@
+//! Finds out what a device really computes, since WGSL promises little about floats.
+//!
+//! A few formulas run on awkward inputs, on the device and in the interpreter. What the device
+//! gets wrong is taken out of its capabilities, so that routines stand in for it.
+
+use crate::device::Wgpu;
+use anykern_core::backend::{Backend, DeviceKind, DriverError, Span};
+use anykern_core::interpret::Program;
+use anykern_core::ir::{
+    Access, Address, Binary, Builder, Cell, Compare, Convert, Exit, MemoryId, Module, Op, Space,
+    Type, Unary, Value,
+};
+
+const THREADS: u32 = 64;
+const GROUPS: u32 = 4;
+const SAMPLES: usize = (THREADS * GROUPS) as usize;
+
+/// What a formula puts to the test.
+#[derive(Clone, Copy, PartialEq)]
+enum Skill {
+    /// Leaving a sequence of operations as it is written.
+    Restraint,
+    /// Sums, products, roundings and conversions.
+    Basics,
+    Fma,
+    Division,
+}
+
+/// Sets a device's dialect and capabilities to what it turns out to need, or refuses it.
+pub(crate) fn adapt(device: &mut Wgpu) -> Result<(), DriverError> {
+    let name = format!("{} ({})", device.info().name, device.info().driver);
+    if device.info().kind == DeviceKind::Software && !finishes_long_loops(device)? {
+        let why = format!("{name} silently ends long loops. Mesa 25 and later do not");
+        return Err(DriverError::Unavailable(why));
+    }
+    let types =
+        if device.capabilities.float64 { &[Type::F32, Type::F64][..] } else { &[Type::F32] };
+    device.dialect.hides_floats = false;
+    let mut failed = failures(device, types)?;
+    if failed.iter().any(|&(skill, _)| skill == Skill::Restraint) {
+        device.dialect.hides_floats = true;
+        failed = failures(device, types)?;
+    }
+
+    let has = |skill, ty| !failed.contains(&(skill, ty));
+    if !has(Skill::Restraint, Type::F32) || !has(Skill::Basics, Type::F32) {
+        return Err(DriverError::Unavailable(format!(
+            "{name} does not round f32 as IEEE 754 says"
+        )));
+    }
+    let capabilities = &mut device.capabilities;
+    capabilities.float64 &= has(Skill::Restraint, Type::F64) && has(Skill::Basics, Type::F64);
+    capabilities.fma32 = has(Skill::Fma, Type::F32);
+    capabilities.fma64 = has(Skill::Fma, Type::F64);
+    capabilities.exact_division32 = has(Skill::Division, Type::F32);
+    capabilities.exact_division64 = has(Skill::Division, Type::F64);
+    device.dialect.estimates_division32 = !capabilities.exact_division32;
+    Ok(())
+}
+
+/// Formulas of three floats of one type. Each gives a float of that type.
+fn formulas(b: &mut Builder, [x, y, z]: [Value; 3]) -> Vec<(Skill, Value)> {
+    use Binary::{Add, Div, Mul, Sub};
+    let ty = b.ty(x);
+    let [zero, one, tenth, three] =
+        [0.0, 1.0, 0.1, 3.0].map(|value| b.constant(ty, bits(ty, value)));
+    let mut all = Vec::new();
+
+    let twice = [
+        (Mul, y, Add, z),
+        (Add, y, Sub, x),
+        (Mul, tenth, Mul, three),
+        (Add, tenth, Add, three),
+        (Mul, zero, Add, zero),
+    ];
+    for (first, a, second, c) in twice {
+        let inner = b.binary(first, x, a);
+        all.push((Skill::Restraint, b.binary(second, inner, c)));
+    }
+    all.extend([(Sub, x), (Add, zero)].map(|(op, a)| (Skill::Restraint, b.binary(op, x, a))));
+    for (op, a) in [(Compare::Le, x), (Compare::Lt, y)] {
+        let holds = b.compare(op, x, a);
+        let fails = b.unary(Unary::Not, holds);
+        all.push((Skill::Restraint, b.select(fails, one, zero)));
+    }
+
+    all.extend([Add, Sub, Mul].map(|op| (Skill::Basics, b.binary(op, y, z))));
+    let roundings = [Unary::Floor, Unary::Ceil, Unary::Trunc, Unary::RoundEven];
+    all.extend(roundings.map(|op| (Skill::Basics, b.unary(op, x))));
+    if ty == Type::F64 {
+        let single = b.convert(Convert::Float, y, Type::F32);
+        all.push((Skill::Basics, b.convert(Convert::Float, single, ty)));
+    }
+
+    all.push((Skill::Fma, b.op(ty, Op::Fma(y, z, x))));
+    all.extend([(x, y), (one, z)].map(|(a, c)| (Skill::Division, b.binary(Div, a, c))));
+    all.push((Skill::Division, b.unary(Unary::Sqrt, x)));
+    all
+}
+
+fn bits(ty: Type, value: f64) -> u64 {
+    if ty == Type::F64 { value.to_bits() } else { (value as f32).to_bits().into() }
+}
+
+/// Operand `n` of one sample. The first samples pair off the special values, and the rest have
+/// scrambled digits. No `f32` is near the subnormals, which a driver may flush.
+fn operand(ty: Type, sample: usize, n: usize) -> u64 {
+    let tiny = if ty == Type::F64 { 3e-310 } else { 3e-10 };
+    let special = [0.0, -0.0, 2.5, -0.25, tiny, 1e15, f64::INFINITY, f64::NAN];
+    if sample < special.len().pow(2) {
+        return bits(ty, special[[sample, sample / special.len(), sample + 3][n] % special.len()]);
+    }
+    let scramble = |x: u64| (x ^ (x >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let digits = scramble(scramble((3 * sample + n) as u64)) as i64;
+    bits(ty, digits as f64 / (1u64 << 60) as f64)
+}
+
+/// The skills in which the device differs from the interpreter.
+fn failures(device: &Wgpu, types: &[Type]) -> Result<Vec<(Skill, Type)>, DriverError> {
+    let (mut module, mut b, memory) = start([THREADS, 1, 1]);
+    let (group, local) = (b.op(Type::I32, Op::GroupId(0)), b.op(Type::I32, Op::LocalId(0)));
+    let first = b.binary_with(Binary::Mul, group, THREADS.into());
+    let index = b.binary(Binary::Add, first, local);
+
+    // A column of 8-byte slots for each operand and each result.
+    let (mut slots, mut results) = (Vec::new(), Vec::new());
+    for &ty in types {
+        let mut column = |contents: &dyn Fn(usize) -> u64| {
+            let offset = 8 * slots.len() as u32;
+            slots.extend((0..SAMPLES).map(contents));
+            Address { memory, cell: Cell::of(ty), index, stride: 8, offset }
+        };
+        let operands = [0, 1, 2].map(|n| b.load(column(&|sample| operand(ty, sample, n))));
+        for (skill, value) in formulas(&mut b, operands) {
+            let address = column(&|_| 0);
+            b.store(address, value);
+            results.push((skill, ty, address.offset as usize));
+        }
+    }
+    module.add_function(b.finish(Exit::Return(Vec::new())));
+
+    let mut expected = [slots.into_iter().flat_map(u64::to_le_bytes).collect::<Vec<_>>()];
+    let found = run(device, &module, &expected[0], GROUPS)?;
+    let outcome = Program::new(&module).dispatch(&[], &mut expected, [GROUPS, 1, 1]);
+    outcome.map_err(|stop| DriverError::Bug(format!("the trial of floats stopped: {stop:?}")))?;
+    let differs = |&(_, ty, offset): &(Skill, Type, usize)| {
+        let column = |bytes: &[u8]| {
+            let slots = bytes[offset..][..8 * SAMPLES].as_chunks().0.iter();
+            slots.map(|&slot| canonical(ty, u64::from_le_bytes(slot))).collect::<Vec<_>>()
+        };
+        column(&found) != column(&expected[0])
+    };
+    Ok(results.into_iter().filter(differs).map(|(skill, ty, _)| (skill, ty)).collect())
+}
+
+/// Makes all NaNs alike.
+fn canonical(ty: Type, value: u64) -> Option<u64> {
+    (value & (ty.mask() >> 1) <= bits(ty, f64::INFINITY)).then_some(value)
+}
+
+/// Older versions of lavapipe leave every loop once a thread has done 65,535 iterations.
+fn finishes_long_loops(device: &Wgpu) -> Result<bool, DriverError> {
+    const ITERATIONS: u32 = 200_000;
+    let step = |state: u32| state.wrapping_mul(state) ^ 0x9e37_79b9 ^ (state >> 7);
+    let (mut module, mut b, memory) = start([1; 3]);
+    let zero = b.constant(Type::I32, 0);
+    let cell = Address::element(memory, Cell::I32, zero);
+    let count = b.load(cell);
+    let last = b.repeat(vec![count, zero], &[Type::I32], |b, label, params| {
+        let (left, state) = (params[0], params[1]);
+        let done = b.compare(Compare::Eq, left, zero);
+        b.if_then(done, |_| Exit::Break(label, vec![state]));
+        let (square, top) =
+            (b.binary(Binary::Mul, state, state), b.binary_with(Binary::ShrU, state, 7));
+        let mixed = b.binary_with(Binary::Xor, square, 0x9e37_79b9);
+        Exit::Continue(
+            label,
+            vec![b.binary_with(Binary::Sub, left, 1), b.binary(Binary::Xor, mixed, top)],
+        )
+    });
+    b.store(cell, last[0]);
+    module.add_function(b.finish(Exit::Return(Vec::new())));
+    let expected = (0..ITERATIONS).fold(0, |state, _| step(state));
+    Ok(run(device, &module, &ITERATIONS.to_le_bytes(), 1)? == expected.to_le_bytes())
+}
+
+/// A module with one global memory, and its entry function.
+fn start(group: [u32; 3]) -> (Module, Builder, MemoryId) {
+    let mut module = Module { group, ..Module::new("trial") };
+    let memory = module.add_memory("data", Space::Global { binding: 0, access: Access::Own });
+    (module, Builder::new("trial"), memory)
+}
+
+/// What a module that [`start`] began makes of these bytes.
+fn run(device: &Wgpu, module: &Module, bytes: &[u8], groups: u32) -> Result<Vec<u8>, DriverError> {
+    let program = device.build(&device.emit(module)?)?;
+    let size = bytes.len() as u64;
+    let memory = device.allocate(size.next_multiple_of(16))?;
+    device.write(&memory, 0, bytes)?;
+    // SAFETY: both trials lay out their bytes together with the accesses to them.
+    unsafe {
+        device.launch(
+            &program,
+            &[Span { memory: &memory, offset: 0, size }],
+            &[],
+            [groups, 1, 1],
+        )?
+    };
+    let mut found = vec![0; bytes.len()];
+    device.read(&memory, 0, &mut found)?;
+    Ok(found)
+}

@@ -1,0 +1,145 @@
+//! Spells a device module in WGSL. It needs no adapter.
+//!
+//! - Integers are `u32` and `u64`, and become signed only for the operations that have a sign.
+//! - A value is a `let`. The parameters of a loop and the results of a construct are `var`s.
+//! - A `Scope` is a `loop` that never repeats. WGSL has no labels, so there must be no far exit.
+//! - A memory is an array whose element suits its accesses, as `memory` explains.
+//! - WGSL lets a driver fuse, reorder and fold float operations, and they do. `helpers` explains
+//!   how [`Dialect::hides_floats`] stops them.
+
+mod access;
+mod function;
+mod helpers;
+mod memory;
+mod operation;
+
+use crate::interface;
+use anykern_core::backend::{Code, DriverError};
+use anykern_core::emit::{Namer, Writer};
+use anykern_core::ir::{Module, Type};
+use function::FunctionWriter;
+use helpers::Helpers;
+use memory::Memories;
+
+/// How to spell a module for one adapter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    /// Whether to hide from the driver where each float came from, so that it can rewrite none.
+    /// A `fast_math` module never does.
+    pub hides_floats: bool,
+    /// Whether `Div` and `Sqrt` of `F32` are only estimates, which the module itself corrects.
+    pub estimates_division32: bool,
+    /// Whether a store to one component of a vector leaves the others alone. SPIR-V promises
+    /// that, and WGSL does not.
+    pub stores_components: bool,
+    /// Whether there is `atomic<u64>`.
+    pub atomic64: bool,
+}
+
+impl Dialect {
+    /// Right on every adapter that has what the module uses.
+    pub const PORTABLE: Dialect = Dialect {
+        hides_floats: true,
+        estimates_division32: false,
+        stores_components: false,
+        atomic64: false,
+    };
+}
+
+/// Spells a device module that has no far exit, narrow cell, `MulHighU` or `MulHighS`.
+pub fn emit(module: &Module, dialect: Dialect) -> Result<Code, DriverError> {
+    let dialect = Dialect { hides_floats: dialect.hides_floats && !module.fast_math, ..dialect };
+    let mut namer = Namer::new();
+    let functions =
+        module.functions.iter().map(|f| global_name("f", &mut namer, &f.name)).collect();
+    let entry = module.function(module.entry);
+    let mut namer = Namer::new();
+    let name = |param| namer.name(entry.names.get(param).map_or("", String::as_str));
+    let params = entry.params.iter().map(name).collect();
+    let memories = Memories::plan(module, dialect);
+    let context = Context { module, dialect, memories, functions, params };
+
+    let (mut helpers, mut bodies) = (Helpers::default(), Writer::new());
+    for id in module.callees_first() {
+        bodies.blank();
+        FunctionWriter::new(&context, id, &mut helpers, &mut bodies).write()?;
+    }
+    let code = context.declarations() + &helpers.finish() + &bodies.finish();
+    let mut words = code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let uses_f64 = words.any(|word| word == "f64" || word.ends_with("lf") && !word.contains('_'));
+    let mut text = if uses_f64 { format!("enable wgpu_f64;\n\n{code}") } else { code };
+    interface::attach_tables(&context.memories.tables, &mut text);
+
+    Ok(Code {
+        bytes: text.into_bytes(),
+        entry: context.functions[module.entry.index()].clone(),
+        group: module.group,
+        params: entry.params.iter().map(|&param| entry.ty(param)).collect(),
+        bindings: context.memories.bindings.iter().map(|(_, binding)| *binding).collect(),
+        scratch: 0,
+    })
+}
+
+/// What all functions of a module share.
+struct Context<'a> {
+    module: &'a Module,
+    dialect: Dialect,
+    memories: Memories,
+    /// The identifier of each function.
+    functions: Vec<String>,
+    /// The member of the uniform buffer for each parameter of the entry function.
+    params: Vec<String>,
+}
+
+impl Context<'_> {
+    fn declarations(&self) -> String {
+        let mut out = Writer::new();
+        let slot = interface::SLOT;
+        out.open("struct Launch {");
+        out.line("zero: u32,");
+        out.line("other_zero: u32,");
+        for (name, _) in &self.memories.bindings {
+            out.line(format_args!("@size({slot}) {name}: u32,"));
+        }
+        let entry = self.module.function(self.module.entry);
+        for (name, &param) in self.params.iter().zip(&entry.params) {
+            out.line(format_args!("@size({slot}) {name}: {},", type_name(entry.ty(param))));
+        }
+        out.close("}");
+        out.blank();
+        let binding = interface::UNIFORM_BINDING;
+        out.line(format_args!("@group(0) @binding({binding}) var<uniform> launch: Launch;"));
+        self.memories.declarations.iter().for_each(|line| out.line(line));
+        out.finish()
+    }
+}
+
+/// An identifier at module scope. Each kind has its own prefix, so no local can hide one.
+fn global_name(prefix: &str, namer: &mut Namer, wanted: &str) -> String {
+    format!("{prefix}_{}", &namer.name(wanted)[Namer::PREFIX.len()..])
+}
+
+fn type_name(ty: Type) -> &'static str {
+    match ty {
+        Type::Bool => "bool",
+        Type::I32 => "u32",
+        Type::I64 => "u64",
+        Type::F32 => "f32",
+        Type::F64 => "f64",
+    }
+}
+
+/// The signed integer of this type's width.
+fn signed_name(ty: Type) -> &'static str {
+    if ty.bits() == 64 { "i64" } else { "i32" }
+}
+
+/// The integer of this type's width.
+fn bits_of(ty: Type) -> Type {
+    if ty.bits() == 64 { Type::I64 } else { Type::I32 }
+}
+
+/// The error for what legalisation should have removed.
+fn not_legal(what: impl std::fmt::Debug) -> DriverError {
+    DriverError::Bug(format!("WGSL cannot spell {what:?}"))
+}
