@@ -1,6 +1,6 @@
 //! A lowered kernel: its thread module, and what that module's inputs and outputs mean.
 
-use crate::ir::Module;
+use crate::ir::{FunctionId, Module};
 use crate::types::{DataType, Primitive};
 
 /// One instance of a `#[kernel]` function. Its `TypeId` is the key under which it is compiled.
@@ -35,6 +35,27 @@ pub struct Kernel {
     pub signature: Signature,
     /// The ways in which it can fault.
     pub sites: Vec<FaultSite>,
+    /// The functions that stand for collectives, and the type of what they combine. Each takes the
+    /// thread's [`Input::LocalIndex`] and a value, and returns one of that type. They get their
+    /// bodies once the size of the group is known.
+    pub collectives: Vec<(FunctionId, Collective, Primitive)>,
+}
+
+/// An operation over one value from each thread of a group, in an order that its size fixes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Collective {
+    /// The sum, by a tree of adjacent pairs. Integers wrap.
+    Sum,
+    /// The least. Of `bool`s, whether all are true.
+    Min,
+    /// The greatest. Of `bool`s, whether any is true.
+    Max,
+    /// The sum over the threads up to and including this one.
+    InclusiveScan,
+    /// The sum over the threads before this one. The first gets zero.
+    ExclusiveScan,
+    /// The value of the first thread.
+    Broadcast,
 }
 
 /// How a launch's arguments reach the entry function of a thread module.
@@ -46,7 +67,8 @@ pub struct Signature {
     pub inputs: Vec<Input>,
     /// What a thread returns. The entry function's results are its [`DataType::cells`].
     pub result: DataType,
-    /// The number of axes that the kernel expects of its grid, if it asks for coordinates.
+    /// The number of axes that the kernel expects of its grid, if it asks for coordinates or extents
+    /// of the grid or the group.
     pub grid_rank: Option<usize>,
 }
 
@@ -74,14 +96,25 @@ pub enum Passing {
         /// Whether it is `&mut`.
         written: bool,
     },
-    /// `&[T]` or `&mut [T]`: all elements, of an array of any shape.
+    /// `&[T]`, `&mut [T]` or `&[Atomic<T>]`: all elements, of an array of any shape.
     Slice {
-        /// Whether it is `&mut`.
+        /// Whether it is `&mut`, or atomic.
         written: bool,
+    },
+    /// `View<T, N>` or `ViewMut<T, N>`: all elements, of an array with so many axes.
+    View {
+        /// Whether it is `ViewMut`, or atomic.
+        written: bool,
+        /// `N`.
+        rank: usize,
     },
 }
 
-/// The source of one parameter of a thread module's entry function. All but `Cell` are `I64`.
+/// The source of one parameter of a thread module's entry function. All but `Cell` and `Total`
+/// are `I64`.
+///
+/// A kernel *uses its group* if it has a barrier, shared memory or an input from `LocalIndex` to
+/// `GroupExtent`. The mapping zeroes its shared memory, and refuses barriers that threads could skip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
     /// The thread's row-major position in the grid. Every kernel takes it.
@@ -90,8 +123,27 @@ pub enum Input {
     Coordinate(usize),
     /// The grid's size along one axis.
     GridExtent(usize),
+    /// The thread's row-major position in its group.
+    LocalIndex,
+    /// The thread's position along one axis of its group.
+    LocalCoordinate(usize),
+    /// The group's row-major position among the groups.
+    GroupIndex,
+    /// The group's position along one axis of the groups.
+    GroupCoordinate(usize),
+    /// The number of threads in a group.
+    GroupSize,
+    /// A group's size along one axis.
+    GroupExtent(usize),
     /// The number of elements in this argument.
     Len(usize),
+    /// The size of a [`Passing::View`] along one axis.
+    Extent {
+        /// The argument's position.
+        argument: usize,
+        /// Axis 0 is the slowest.
+        axis: usize,
+    },
     /// One of the [`DataType::cells`] of an argument that is passed by value.
     Cell {
         /// The argument's position.
@@ -99,6 +151,8 @@ pub enum Input {
         /// The position among its cells.
         cell: usize,
     },
+    /// One of the cells of a reduction's running total. Only the mapping adds these.
+    Total(usize),
 }
 
 /// What to tell the user when one [`Check`](crate::ir::Inst::Check) fails.
