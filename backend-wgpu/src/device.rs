@@ -3,6 +3,7 @@
 use crate::driver::Driver;
 use crate::program::Program;
 use crate::queue::{self, Fence, Queue, Range};
+use crate::vulkan::Vulkan;
 use crate::wgsl::{self, Dialect};
 use crate::{interface, trial};
 use anykern_core::backend::{Backend, Capabilities, Code, DeviceInfo, DriverError, Span};
@@ -29,11 +30,20 @@ pub struct Wgpu {
 pub struct Memory(pub(crate) wgpu::Buffer);
 
 impl Wgpu {
-    pub(crate) fn new(adapter: &wgpu::Adapter, info: DeviceInfo) -> Result<Wgpu, DriverError> {
-        let driver = Driver::open(adapter)?;
+    pub(crate) fn new(
+        adapter: &wgpu::Adapter,
+        info: DeviceInfo,
+        vulkan: Option<Vulkan>,
+    ) -> Result<Wgpu, DriverError> {
+        let driver = Driver::open(adapter, vulkan)?;
         let capabilities = advertised(driver.device.features(), &driver.limits);
         let dialect = Dialect {
-            stores_components: adapter.get_info().backend == wgpu::Backend::Vulkan,
+            stores_components: driver.vulkan.is_some(),
+            immediate_bytes: if driver.vulkan.is_some() {
+                driver.limits.max_immediate_size
+            } else {
+                0
+            },
             atomic64: capabilities.atomic64,
             ..Dialect::PORTABLE
         };
@@ -114,7 +124,8 @@ impl Backend for Wgpu {
         }
         let code = wgsl::emit(module, self.dialect)?;
         let limit = limits.max_uniform_buffer_binding_size.min(queue::UNIFORM_BYTES as u64);
-        within("bytes of parameters", interface::uniform_size(&code) as u64, limit)?;
+        let size = interface::values_size(code.bindings.len(), code.params.len());
+        within("bytes of parameters", size as u64, limit)?;
         Ok(code)
     }
 

@@ -1,6 +1,7 @@
 //! Finds the adapters, once for the process.
 
 use crate::device::Wgpu;
+use crate::vulkan::Vulkan;
 use anykern_core::backend::{DeviceInfo, DeviceKind, DriverError};
 use std::sync::LazyLock;
 
@@ -33,14 +34,21 @@ pub fn probe() -> Result<Vec<DeviceInfo>, DriverError> {
 
 /// Opens the adapter at this position in [`probe`]'s list, and tries its arithmetic.
 pub fn open(ordinal: usize) -> Result<Wgpu, DriverError> {
-    let count = probe()?.len();
-    let Some((adapter, info)) = ADAPTERS.get(ordinal) else {
-        return Err(DriverError::Unavailable(format!(
-            "there is no wgpu device {ordinal}: the last is {}",
-            count - 1
-        )));
-    };
-    Wgpu::new(adapter, info.clone())
+    let (adapter, info) = find(ordinal)?;
+    Wgpu::new(adapter, info.clone(), Vulkan::of(adapter))
+}
+
+/// As [`open`], but with nothing that WGSL does not offer everywhere. Tests use it to take, on
+/// Vulkan, the way that kernels take on Metal and Direct3D 12.
+pub fn open_portable(ordinal: usize) -> Result<Wgpu, DriverError> {
+    let (adapter, info) = find(ordinal)?;
+    Wgpu::new(adapter, info.clone(), None)
+}
+
+fn find(ordinal: usize) -> Result<&'static (wgpu::Adapter, DeviceInfo), DriverError> {
+    let last = probe()?.len() - 1;
+    let why = || format!("there is no wgpu device {ordinal}: the last is {last}");
+    ADAPTERS.get(ordinal).ok_or_else(|| DriverError::Unavailable(why()))
 }
 
 fn describe(adapter: wgpu::Adapter) -> (wgpu::Adapter, DeviceInfo) {

@@ -4,15 +4,17 @@
 //! of a call on a lost one. Here every call is inside scopes, polls go through `wgpu-core`, which
 //! returns its errors, and a loss is remembered.
 
+use crate::vulkan::Vulkan;
 use anykern_core::backend::DriverError;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
-use wgpu::{ErrorFilter, wgc, wgt};
+use wgpu::{ErrorFilter, Features, wgc, wgt};
 
 pub(crate) struct Driver {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub limits: wgpu::Limits,
+    pub vulkan: Option<Vulkan>,
     core_device: Arc<wgc::device::Device>,
     core_queue: Arc<wgc::device::queue::Queue>,
     /// Why the device can no longer be trusted.
@@ -21,18 +23,25 @@ pub(crate) struct Driver {
 
 impl Driver {
     /// Opens an adapter with its own limits, and all of its features that kernels can use.
-    pub(crate) fn open(adapter: &wgpu::Adapter) -> Result<Driver, DriverError> {
-        let wanted = wgpu::Features::SHADER_F64
-            | wgpu::Features::SHADER_INT64
-            | wgpu::Features::SHADER_INT64_ATOMIC_ALL_OPS
-            | wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX;
-        let request = adapter.request_device(&wgpu::DeviceDescriptor {
+    pub(crate) fn open(
+        adapter: &wgpu::Adapter,
+        vulkan: Option<Vulkan>,
+    ) -> Result<Driver, DriverError> {
+        let mut wanted = Features::SHADER_F64
+            | Features::SHADER_INT64
+            | Features::SHADER_INT64_ATOMIC_ALL_OPS
+            | Features::SHADER_INT64_ATOMIC_MIN_MAX;
+        wanted.set(Features::PASSTHROUGH_SHADERS | Features::IMMEDIATES, vulkan.is_some());
+        let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & wanted,
             required_limits: adapter.limits(),
             ..Default::default()
-        });
-        let (device, queue) =
-            pollster::block_on(request).map_err(|why| failed("request_device", why))?;
+        };
+        let (device, queue) = match &vulkan {
+            Some(vulkan) => vulkan.open(adapter, &descriptor)?,
+            None => pollster::block_on(adapter.request_device(&descriptor))
+                .map_err(|why| failed("request_device", why))?,
+        };
         let (Some(core_device), Some(core_queue)) = (device.as_core(), queue.as_core()) else {
             return Err(DriverError::Unavailable("this adapter is not a native one".into()));
         };
@@ -41,7 +50,7 @@ impl Driver {
         device
             .set_device_lost_callback(move |why, text| _ = on_loss.set(format!("{why:?} {text}")));
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
-        Ok(Driver { limits: device.limits(), device, queue, core_device, core_queue, lost })
+        Ok(Driver { limits: device.limits(), device, queue, vulkan, core_device, core_queue, lost })
     }
 
     /// Runs calls of wgpu on this thread, and gives the error that they raised.

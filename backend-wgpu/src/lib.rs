@@ -13,9 +13,14 @@ mod program;
 mod queue;
 mod transfer;
 mod trial;
+#[cfg_attr(
+    not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")),
+    path = "vulkan/absent.rs"
+)]
+mod vulkan;
 pub mod wgsl;
 
 pub use device::{Memory, Wgpu};
-pub use discovery::{open, probe};
+pub use discovery::{open, open_portable, probe};
 pub use program::Program;
 pub use queue::Fence;

@@ -1,7 +1,7 @@
 //! Builds emitted code into a pipeline.
 
 use crate::driver::{Driver, failed};
-use crate::interface;
+use crate::interface::{self, Notes};
 use anykern_core::backend::{BindingUse, Code, DriverError};
 use wgpu::{BufferBindingType, BufferUsages};
 
@@ -15,87 +15,117 @@ pub struct Program {
     pub(crate) layout: wgpu::BindGroupLayout,
     pub(crate) bindings: Vec<BindingUse>,
     pub(crate) tables: Option<wgpu::Buffer>,
-    pub(crate) uniform_size: usize,
+    /// The size of its uniform buffer, unless it takes immediates.
+    pub(crate) uniform_size: Option<usize>,
 }
 
 impl Program {
     pub(crate) fn build(driver: &Driver, code: &Code) -> Result<Program, DriverError> {
-        let damaged = || DriverError::Bug("the code of a kernel is not our WGSL".into());
-        let text = std::str::from_utf8(&code.bytes).map_err(|_| damaged())?;
-        let tables = upload(driver, &interface::tables(text).ok_or_else(damaged)?)?;
-
-        let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
-            count: None,
-        };
-        let mut entries = vec![entry(interface::UNIFORM_BINDING, BufferBindingType::Uniform)];
-        let read_only = code.bindings.iter().map(|binding| !binding.written);
-        for (n, read_only) in read_only.chain(tables.iter().map(|_| true)).enumerate() {
-            entries.push(entry(
-                interface::storage_binding(n),
-                BufferBindingType::Storage { read_only },
-            ));
-        }
-
-        let compile = || {
-            driver.checked("create_compute_pipeline", || {
-                pipeline(driver, text, &code.entry, &entries)
-            })
-        };
-        let (layout, pipeline) = std::thread::scope(|scope| {
-            let thread =
-                std::thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(scope, compile);
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(COMPILER_STACK);
+            let thread = thread.spawn_scoped(scope, || compile(driver, code));
             let outcome = thread.map_err(|why| failed("spawn", why))?.join();
             outcome.map_err(|_| failed("create_compute_pipeline", "a panic"))?
-        })?;
-        let (bindings, uniform_size) = (code.bindings.clone(), interface::uniform_size(code));
-        Ok(Program { pipeline, layout, bindings, tables, uniform_size })
+        })
     }
 }
 
-fn upload(driver: &Driver, bytes: &[u8]) -> Result<Option<wgpu::Buffer>, DriverError> {
-    if bytes.is_empty() {
+fn compile(driver: &Driver, code: &Code) -> Result<Program, DriverError> {
+    let damaged = || DriverError::Bug("the code of a kernel is not our WGSL".into());
+    let text = std::str::from_utf8(&code.bytes).map_err(|_| damaged())?;
+    let notes = Notes::read(text).ok_or_else(damaged)?;
+    let module = shader_module(driver, code, text, notes.exact)?;
+    let tables = upload(driver, &notes.tables)?;
+    let values_size = interface::values_size(code.bindings.len(), code.params.len());
+    let uniform_size = (!notes.immediate).then_some(values_size);
+
+    let read_only =
+        code.bindings.iter().map(|used| !used.written).chain(tables.iter().map(|_| true));
+    let types = read_only.map(|read_only| BufferBindingType::Storage { read_only });
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        count: None,
+    };
+    let types = types.chain(uniform_size.map(|_| BufferBindingType::Uniform));
+    let entries: Vec<_> = (0..).zip(types).map(entry).collect();
+
+    let (device, label) = (&driver.device, Some(&*code.entry));
+    driver.checked("create_compute_pipeline", || {
+        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label,
+            entries: &entries,
+        });
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                label,
+                bind_group_layouts: &[Some(&layout)],
+                immediate_size: if notes.immediate { values_size as u32 } else { 0 },
+            })),
+            module: &module,
+            entry_point: label,
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        Program { pipeline, layout, bindings: code.bindings.clone(), tables, uniform_size }
+    })
+}
+
+fn shader_module(
+    driver: &Driver,
+    code: &Code,
+    text: &str,
+    exact: bool,
+) -> Result<wgpu::ShaderModule, DriverError> {
+    let (device, label) = (&driver.device, Some(&*code.entry));
+    let Some(vulkan) = &driver.vulkan else {
+        let source =
+            wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(text.into()) };
+        let mut messages = Vec::new();
+        let module = driver.checked("create_shader_module", || {
+            // SAFETY: the module runs only through `Backend::launch`, whose caller vouches for every
+            // access. The IR never divides by zero, and its loops are the user's own, to end or not.
+            let module = unsafe {
+                device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked())
+            };
+            messages = pollster::block_on(module.get_compilation_info()).messages;
+            module
+        });
+        return module.map_err(|mut error| {
+            if let DriverError::Call { log, .. } = &mut error {
+                log.extend(messages.into_iter().map(|message| message.message));
+            }
+            error
+        });
+    };
+    let entry = wgpu::PassthroughShaderEntryPoint {
+        name: (&code.entry).into(),
+        workgroup_size: code.group.into(),
+    };
+    let source = wgpu::ShaderModuleDescriptorPassthrough {
+        label,
+        entry_points: vec![entry].into(),
+        spirv: Some(vulkan.translate(text, exact)?.into()),
+        ..Default::default()
+    };
+    // SAFETY: as above. naga has validated the module, and the emitter made its bindings.
+    driver.checked("create_shader_module", || unsafe {
+        device.create_shader_module_passthrough(source)
+    })
+}
+
+fn upload(driver: &Driver, words: &[u32]) -> Result<Option<wgpu::Buffer>, DriverError> {
+    if words.is_empty() {
         return Ok(None);
     }
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let buffer =
         driver.buffer(bytes.len() as u64, BufferUsages::STORAGE | BufferUsages::COPY_DST)?;
-    driver.checked("write_buffer", || driver.queue.write_buffer(&buffer, 0, bytes))?;
+    driver.checked("write_buffer", || driver.queue.write_buffer(&buffer, 0, &bytes))?;
     Ok(Some(buffer))
-}
-
-fn pipeline(
-    driver: &Driver,
-    text: &str,
-    entry: &str,
-    entries: &[wgpu::BindGroupLayoutEntry],
-) -> (wgpu::BindGroupLayout, wgpu::ComputePipeline) {
-    let (device, label) = (&driver.device, Some(entry));
-    let source =
-        wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(text.into()) };
-    // SAFETY: the module runs only through `Backend::launch`, whose caller vouches for every
-    // access. The IR never divides by zero, and its loops are the user's own, to end or not.
-    let module = unsafe {
-        device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked())
-    };
-    let group =
-        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries });
-    let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-        label,
-        bind_group_layouts: &[Some(&group)],
-        immediate_size: 0,
-    });
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-        label,
-        layout: Some(&layout),
-        module: &module,
-        entry_point: Some(entry),
-        compilation_options: wgpu::PipelineCompilationOptions {
-            zero_initialize_workgroup_memory: false,
-            ..Default::default()
-        },
-        cache: None,
-    });
-    (group, pipeline)
 }

@@ -104,29 +104,27 @@ impl Queue {
         params: &[u64],
         [x, y, z]: [u32; 3],
     ) -> Result<(), DriverError> {
-        let mut at = self
-            .uniforms
-            .len()
-            .next_multiple_of(driver.limits.min_uniform_buffer_offset_alignment as usize);
-        if at + program.uniform_size > UNIFORM_BYTES {
-            self.submit(driver)?;
-            at = 0;
-        }
         let alignment = binding_alignment(&driver.limits);
         let starts =
             ranges.iter().map(|range| if range.size == 0 { 0 } else { range.offset % alignment });
-        self.uniforms.resize(at, 0);
-        interface::pack(starts, params, &mut self.uniforms);
+        let (mut immediates, mut at) = (Vec::new(), 0);
+        if let Some(size) = program.uniform_size {
+            at = self
+                .uniforms
+                .len()
+                .next_multiple_of(driver.limits.min_uniform_buffer_offset_alignment as usize);
+            if at + size > UNIFORM_BYTES {
+                self.submit(driver)?;
+                at = 0;
+            }
+            self.uniforms.resize(at, 0);
+            interface::pack(starts, params, &mut self.uniforms);
+        } else {
+            interface::pack(starts, params, &mut immediates);
+        }
 
-        let uniform = entry(
-            interface::UNIFORM_BINDING,
-            &self.uniform_buffer,
-            at as u64,
-            program.uniform_size as u64,
-        );
-        let mut entries = vec![uniform];
-        for (n, (range, binding)) in ranges.iter().zip(&program.bindings).enumerate() {
-            let position = interface::storage_binding(n);
+        let mut entries = Vec::with_capacity(ranges.len() + 2);
+        for (position, (range, binding)) in ranges.iter().zip(&program.bindings).enumerate() {
             // Whole vectors, which the allocation always has room for.
             let (start, end) = (
                 range.offset - range.offset % alignment,
@@ -138,7 +136,10 @@ impl Queue {
             });
         }
         if let Some(tables) = &program.tables {
-            entries.push(entry(interface::storage_binding(ranges.len()), tables, 0, tables.size()));
+            entries.push(entry(entries.len(), tables, 0, tables.size()));
+        }
+        if let Some(size) = program.uniform_size {
+            entries.push(entry(entries.len(), &self.uniform_buffer, at as u64, size as u64));
         }
         let descriptor =
             wgpu::BindGroupDescriptor { label: None, layout: &program.layout, entries: &entries };
@@ -153,6 +154,9 @@ impl Queue {
         });
         pass.set_pipeline(&program.pipeline);
         pass.set_bind_group(0, &group, &[]);
+        if !immediates.is_empty() {
+            pass.set_immediates(0, &immediates);
+        }
         pass.dispatch_workgroups(x, y, z);
         self.recorded(driver)
     }
@@ -203,7 +207,15 @@ pub(crate) fn binding_alignment(limits: &wgpu::Limits) -> u64 {
     limits.min_storage_buffer_offset_alignment.max(16).into()
 }
 
-fn entry(binding: u32, buffer: &wgpu::Buffer, offset: u64, size: u64) -> wgpu::BindGroupEntry<'_> {
+fn entry(
+    position: usize,
+    buffer: &wgpu::Buffer,
+    offset: u64,
+    size: u64,
+) -> wgpu::BindGroupEntry<'_> {
     let range = wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) };
-    wgpu::BindGroupEntry { binding, resource: wgpu::BindingResource::Buffer(range) }
+    wgpu::BindGroupEntry {
+        binding: position as u32,
+        resource: wgpu::BindingResource::Buffer(range),
+    }
 }

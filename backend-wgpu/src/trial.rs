@@ -22,6 +22,7 @@ enum Skill {
     Restraint,
     /// Sums, products, roundings and conversions.
     Basics,
+    MinMax,
     Fma,
     Division,
 }
@@ -35,9 +36,9 @@ pub(crate) fn adapt(device: &mut Wgpu) -> Result<(), DriverError> {
     }
     let types =
         if device.capabilities.float64 { &[Type::F32, Type::F64][..] } else { &[Type::F32] };
-    device.dialect.hides_floats = false;
+    (device.dialect.hides_floats, device.dialect.exact_min_max) = (false, true);
     let mut failed = failures(device, types)?;
-    if failed.iter().any(|&(skill, _)| skill == Skill::Restraint) {
+    if failed.iter().any(|&(skill, _)| matches!(skill, Skill::Restraint | Skill::Basics)) {
         device.dialect.hides_floats = true;
         failed = failures(device, types)?;
     }
@@ -54,6 +55,9 @@ pub(crate) fn adapt(device: &mut Wgpu) -> Result<(), DriverError> {
     capabilities.fma64 = has(Skill::Fma, Type::F64);
     capabilities.exact_division32 = has(Skill::Division, Type::F32);
     capabilities.exact_division64 = has(Skill::Division, Type::F64);
+    // WGSL says nothing of their edge cases, so a sample is believed only where SPIR-V backs it.
+    device.dialect.exact_min_max =
+        device.driver.vulkan.is_some() && types.iter().all(|&ty| has(Skill::MinMax, ty));
     device.dialect.estimates_division32 = !capabilities.exact_division32;
     Ok(())
 }
@@ -78,6 +82,11 @@ fn formulas(b: &mut Builder, [x, y, z]: [Value; 3]) -> Vec<(Skill, Value)> {
         all.push((Skill::Restraint, b.binary(second, inner, c)));
     }
     all.extend([(Sub, x), (Add, zero)].map(|(op, a)| (Skill::Restraint, b.binary(op, x, a))));
+    for op in [Unary::Neg, Unary::Abs] {
+        let changed = b.unary(op, x);
+        all.extend([changed, b.binary(Add, changed, y)].map(|value| (Skill::Restraint, value)));
+    }
+    all.push((Skill::Restraint, b.binary(Sub, zero, x)));
     for (op, a) in [(Compare::Le, x), (Compare::Lt, y)] {
         let holds = b.compare(op, x, a);
         let fails = b.unary(Unary::Not, holds);
@@ -92,8 +101,11 @@ fn formulas(b: &mut Builder, [x, y, z]: [Value; 3]) -> Vec<(Skill, Value)> {
         all.push((Skill::Basics, b.convert(Convert::Float, single, ty)));
     }
 
+    for op in [Binary::Min, Binary::Max] {
+        all.extend([y, zero].map(|a| (Skill::MinMax, b.binary(op, x, a))));
+    }
     all.push((Skill::Fma, b.op(ty, Op::Fma(y, z, x))));
-    all.extend([(x, y), (one, z)].map(|(a, c)| (Skill::Division, b.binary(Div, a, c))));
+    all.extend([(x, y), (one, z), (x, three)].map(|(a, c)| (Skill::Division, b.binary(Div, a, c))));
     all.push((Skill::Division, b.unary(Unary::Sqrt, x)));
     all
 }
@@ -102,17 +114,37 @@ fn bits(ty: Type, value: f64) -> u64 {
     if ty == Type::F64 { value.to_bits() } else { (value as f32).to_bits().into() }
 }
 
-/// Operand `n` of one sample. The first samples pair off the special values, and the rest have
-/// scrambled digits. No `f32` is near the subnormals, which a driver may flush.
-fn operand(ty: Type, sample: usize, n: usize) -> u64 {
+/// The operands of one sample. The first samples pair off the special values, the next are hard to
+/// divide or to take the root of, and the rest have scrambled digits. No `f32` is near the
+/// subnormals, which a driver may flush.
+fn operands(ty: Type, sample: usize) -> [u64; 3] {
     let tiny = if ty == Type::F64 { 3e-310 } else { 3e-10 };
     let special = [0.0, -0.0, 2.5, -0.25, tiny, 1e15, f64::INFINITY, f64::NAN];
-    if sample < special.len().pow(2) {
-        return bits(ty, special[[sample, sample / special.len(), sample + 3][n] % special.len()]);
-    }
     let scramble = |x: u64| (x ^ (x >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let digits = scramble(scramble((3 * sample + n) as u64)) as i64;
-    bits(ty, digits as f64 / (1u64 << 60) as f64)
+    let digits = [0, 1, 2].map(|n| scramble(scramble((3 * sample + n) as u64)));
+    let [x, y, z] = digits.map(|digits| bits(ty, digits as i64 as f64 / (1u64 << 60) as f64));
+    match sample {
+        0..64 => [sample, sample / 8, sample + 3].map(|n| bits(ty, special[n % 8])),
+        // The root of one plus an odd number of steps is just short of a tie.
+        64..80 => [bits(ty, 1.0) + 2 * (sample as u64 - 64) + 1, y, z],
+        80..160 => {
+            let [x, y] = near_tie(if ty == Type::F64 { 53 } else { 24 }, digits[0]);
+            [bits(ty, x as f64), bits(ty, y as f64), z]
+        }
+        _ => [x, y, z],
+    }
+}
+
+/// Two integers of `precision` bits whose quotient, for most seeds, is as near a tie as any can be.
+fn near_tie(precision: u32, seed: u64) -> [u64; 2] {
+    let divisor = seed >> (64 - precision) | 1 << (precision - 1) | 1;
+    // Newton's iteration doubles the right bits of the inverse modulo 2⁶⁴.
+    let refine = |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(divisor.wrapping_mul(x)));
+    let inverse = (0..5).fold(divisor, refine);
+    // The product of the divisor and this odd number is one off a multiple of the modulus.
+    let modulus = 2 << precision;
+    let tie = (inverse % modulus).max(inverse.wrapping_neg() % modulus);
+    [((u128::from(tie) * u128::from(divisor) + 1) / u128::from(modulus)) as u64, divisor]
 }
 
 /// The skills in which the device differs from the interpreter.
@@ -130,8 +162,8 @@ fn failures(device: &Wgpu, types: &[Type]) -> Result<Vec<(Skill, Type)>, DriverE
             slots.extend((0..SAMPLES).map(contents));
             Address { memory, cell: Cell::of(ty), index, stride: 8, offset }
         };
-        let operands = [0, 1, 2].map(|n| b.load(column(&|sample| operand(ty, sample, n))));
-        for (skill, value) in formulas(&mut b, operands) {
+        let loaded = [0, 1, 2].map(|n| b.load(column(&|sample| operands(ty, sample)[n])));
+        for (skill, value) in formulas(&mut b, loaded) {
             let address = column(&|_| 0);
             b.store(address, value);
             results.push((skill, ty, address.offset as usize));

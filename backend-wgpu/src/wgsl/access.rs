@@ -29,7 +29,12 @@ impl FunctionWriter<'_> {
             let value = match lanes {
                 [lane] if view.lane == ty => lane.clone(),
                 [lane] => format!("bitcast<{}>({lane})", type_name(ty)),
-                _ => format!("bitcast<{}>(vec2({}))", type_name(ty), lanes.join(", ")),
+                _ => format!(
+                    "bitcast<{}>(u64({}) | (u64({}) << 32u))",
+                    type_name(ty),
+                    lanes[0],
+                    lanes[1]
+                ),
             };
             self.define(result, value);
         }
@@ -47,8 +52,8 @@ impl FunctionWriter<'_> {
             if view.lane_size() == address.cell.size() {
                 lanes.push(format!("bitcast<{}>({value})", type_name(view.lane)));
             } else {
-                let words = self.temporary(format!("bitcast<vec2<u32>>({value})"));
-                lanes.extend([format!("{words}.x"), format!("{words}.y")]);
+                let bits = self.temporary(format!("bitcast<u64>({value})"));
+                lanes.extend([format!("u32({bits})"), format!("u32({bits} >> 32u)")]);
             }
         }
         let mut lanes = lanes.into_iter();

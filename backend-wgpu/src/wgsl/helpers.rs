@@ -68,30 +68,25 @@ impl Helpers {
             format!("({params}) -> {result} {{\n{body}}}")
         };
         let (one, two) = (format!("x: {t}"), format!("x: {t}, y: {t}"));
+        let u = type_name(bits_of(ty));
         // An `f64` is changed through its upper word alone, which takes one instruction.
-        let top = |x: &str| match ty {
-            Type::F64 => format!("bitcast<vec2<u32>>({x}).y"),
-            _ => format!("bitcast<u32>({x})"),
+        let top = |word: &str| {
+            if ty == Type::F64 { format!("(u64({word}) << 32u)") } else { word.into() }
         };
-        let edit = |params: &str, change: &str| {
-            let changed = format!("{} {change}", top("x"));
-            let bits = match ty {
-                Type::F64 => format!("vec2(bitcast<vec2<u32>>(x).x, {changed})"),
-                _ => changed,
-            };
-            function(params, t, &[format!("return bitcast<{t}>({bits});")])
+        let sign = top("0x80000000u");
+        let edit = |params: &str, change: String| {
+            function(params, t, &[format!("return bitcast<{t}>(bitcast<{u}>(x) {change});")])
         };
         let halves = |result: &str| {
             let split = "let low = u32(x); let high = u32(x >> 32u);".into();
             function(&one, t, &[split, format!("return {result};")])
         };
-        let u = type_name(bits_of(ty));
         match helper {
-            Helper::Opaque => edit(&one, "| launch.zero"),
-            Helper::Apart => edit(&one, "| launch.other_zero"),
-            Helper::Negate => edit(&one, "^ 0x80000000u"),
-            Helper::Magnitude => edit(&one, "& 0x7fffffffu"),
-            Helper::WithSign => edit(&two, &format!("| ({} & 0x80000000u)", top("y"))),
+            Helper::Opaque => edit(&one, format!("| {}", top("launch.zero"))),
+            Helper::Apart => edit(&one, format!("| {}", top("launch.other_zero"))),
+            Helper::Negate => edit(&one, format!("^ {sign}")),
+            Helper::Magnitude => edit(&one, format!("& ~{sign}")),
+            Helper::WithSign => edit(&two, format!("| (bitcast<{u}>(y) & {sign})")),
             Helper::FromBits => {
                 function(&format!("bits: {u}"), t, &[format!("return bitcast<{t}>(bits);")])
             }

@@ -7,7 +7,6 @@
 //! repeat any other load.
 
 use super::{Dialect, global_name, signed_name, type_name};
-use crate::interface;
 use anykern_core::backend::BindingUse;
 use anykern_core::emit::Namer;
 use anykern_core::ir::{Access, Address, AtomicOp, Inst, Memory, Module, Space, Type};
@@ -82,7 +81,7 @@ impl Memories {
             all.views.push(views);
         }
         if !all.tables.is_empty() {
-            let binding = interface::storage_binding(all.bindings.len());
+            let binding = all.bindings.len();
             all.declarations
                 .push(format!("@group(0) @binding({binding}) var<storage> tables: array<u32>;"));
         }
@@ -128,7 +127,7 @@ impl Memories {
         let element = view.element();
         self.declarations.push(match &memory.space {
             &Space::Global { binding, access } => {
-                let position = interface::storage_binding(self.bindings.len());
+                let position = self.bindings.len();
                 self.bindings.push((name.clone(), BindingUse { binding, written }));
                 self.share_storage |= written && access == Access::Racy;
                 view.start = Some(format!("launch.{name}"));

@@ -4,8 +4,8 @@
 //! - A value is a `let`. The parameters of a loop and the results of a construct are `var`s.
 //! - A `Scope` is a `loop` that never repeats. WGSL has no labels, so there must be no far exit.
 //! - A memory is an array whose element suits its accesses, as `memory` explains.
-//! - WGSL lets a driver fuse, reorder and fold float operations, and they do. `helpers` explains
-//!   how [`Dialect::hides_floats`] stops them.
+//! - WGSL lets a driver fuse, reorder and fold float operations, and they do. Vulkan can be told
+//!   not to. `helpers` explains how [`Dialect::hides_floats`] stops the others.
 
 mod access;
 mod function;
@@ -13,7 +13,7 @@ mod helpers;
 mod memory;
 mod operation;
 
-use crate::interface;
+use crate::interface::{self, Notes};
 use anykern_core::backend::{Code, DriverError};
 use anykern_core::emit::{Namer, Writer};
 use anykern_core::ir::{Module, Type};
@@ -34,6 +34,10 @@ pub struct Dialect {
     pub stores_components: bool,
     /// Whether there is `atomic<u64>`.
     pub atomic64: bool,
+    /// Whether `min` and `max` of floats order the zeros and pass over NaN, as the IR's do.
+    pub exact_min_max: bool,
+    /// The most bytes of a launch's values that may be immediates.
+    pub immediate_bytes: u32,
 }
 
 impl Dialect {
@@ -43,6 +47,8 @@ impl Dialect {
         estimates_division32: false,
         stores_components: false,
         atomic64: false,
+        exact_min_max: false,
+        immediate_bytes: 0,
     };
 }
 
@@ -57,6 +63,8 @@ pub fn emit(module: &Module, dialect: Dialect) -> Result<Code, DriverError> {
     let name = |param| namer.name(entry.names.get(param).map_or("", String::as_str));
     let params = entry.params.iter().map(name).collect();
     let memories = Memories::plan(module, dialect);
+    let size = interface::values_size(memories.bindings.len(), entry.params.len());
+    let immediate = size <= dialect.immediate_bytes as usize;
     let context = Context { module, dialect, memories, functions, params };
 
     let (mut helpers, mut bodies) = (Helpers::default(), Writer::new());
@@ -64,11 +72,12 @@ pub fn emit(module: &Module, dialect: Dialect) -> Result<Code, DriverError> {
         bodies.blank();
         FunctionWriter::new(&context, id, &mut helpers, &mut bodies).write()?;
     }
-    let code = context.declarations() + &helpers.finish() + &bodies.finish();
+    let code = context.declarations(immediate) + &helpers.finish() + &bodies.finish();
     let mut words = code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let uses_f64 = words.any(|word| word == "f64" || word.ends_with("lf") && !word.contains('_'));
     let mut text = if uses_f64 { format!("enable wgpu_f64;\n\n{code}") } else { code };
-    interface::attach_tables(&context.memories.tables, &mut text);
+    Notes { exact: !module.fast_math, immediate, tables: context.memories.tables }
+        .append_to(&mut text);
 
     Ok(Code {
         bytes: text.into_bytes(),
@@ -92,7 +101,7 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
-    fn declarations(&self) -> String {
+    fn declarations(&self, immediate: bool) -> String {
         let mut out = Writer::new();
         let slot = interface::SLOT;
         out.open("struct Launch {");
@@ -107,9 +116,14 @@ impl Context<'_> {
         }
         out.close("}");
         out.blank();
-        let binding = interface::UNIFORM_BINDING;
-        out.line(format_args!("@group(0) @binding({binding}) var<uniform> launch: Launch;"));
         self.memories.declarations.iter().for_each(|line| out.line(line));
+        if immediate {
+            out.line("var<immediate> launch: Launch;");
+        } else {
+            let binding =
+                self.memories.bindings.len() + usize::from(!self.memories.tables.is_empty());
+            out.line(format_args!("@group(0) @binding({binding}) var<uniform> launch: Launch;"));
+        }
         out.finish()
     }
 }

@@ -107,8 +107,11 @@ impl FunctionWriter<'_> {
             Unary::FastSin => ("sin", None),
             Unary::FastCos => ("cos", None),
         };
-        let needs_help =
-            if ty.is_float() { !self.context.module.fast_math } else { ty == Type::I64 };
+        let needs_help = match op {
+            _ if ty.is_integer() => ty == Type::I64,
+            Unary::Neg | Unary::Abs => self.context.dialect.hides_floats,
+            _ => !self.context.module.fast_math,
+        };
         match helper.filter(|_| needs_help) {
             Some(helper @ Helper::WithSign) => {
                 self.helpers.call(helper, ty, format!("{builtin}({a}), {a}"))
@@ -131,14 +134,17 @@ impl FunctionWriter<'_> {
             };
         }
         let (a, b) = self.operands(a, b);
+        let built_in = fast || self.context.dialect.exact_min_max;
         match op {
             Binary::Add => format!("{a} + {b}"),
             Binary::Mul => format!("{a} * {b}"),
             Binary::Sub => format!("{a} - {}", self.hide(Helper::Apart, ty, b)),
-            Binary::Div => format!("{a} / {}", self.hide(Helper::Apart, ty, b)),
-            Binary::Min if fast => format!("min({a}, {b})"),
+            Binary::Div if fast => format!("{a} / {b}"),
+            // Vulkan lets a division be inexact, so even there a driver may take a shortcut that it sees.
+            Binary::Div => format!("{a} / {}", self.helpers.call(Helper::Apart, ty, b)),
+            Binary::Min if built_in => format!("min({a}, {b})"),
             Binary::Min => self.helpers.call(Helper::Min, ty, format!("{a}, {b}")),
-            _ if fast => format!("max({a}, {b})"),
+            _ if built_in => format!("max({a}, {b})"),
             _ => self.helpers.call(Helper::Max, ty, format!("{a}, {b}")),
         }
     }

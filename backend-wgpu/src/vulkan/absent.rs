@@ -1,0 +1,24 @@
+//! Stands for the `vulkan` module on platforms where wgpu has no Vulkan.
+
+use anykern_core::backend::DriverError;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Vulkan {}
+
+impl Vulkan {
+    pub(crate) fn of(_: &wgpu::Adapter) -> Option<Vulkan> {
+        None
+    }
+
+    pub(crate) fn open(
+        &self,
+        _: &wgpu::Adapter,
+        _: &wgpu::DeviceDescriptor<'_>,
+    ) -> Result<(wgpu::Device, wgpu::Queue), DriverError> {
+        match *self {}
+    }
+
+    pub(crate) fn translate(&self, _: &str, _: bool) -> Result<Vec<u32>, DriverError> {
+        match *self {}
+    }
+}
