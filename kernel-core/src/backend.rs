@@ -26,6 +26,11 @@ pub trait Backend: Send + Sync + 'static {
     /// What its modules may use.
     fn capabilities(&self) -> &Capabilities;
 
+    /// Whether the system may kill a dispatch that runs for seconds, as display drivers do.
+    fn has_watchdog(&self) -> bool {
+        matches!(self.info().kind, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu)
+    }
+
     /// Spells a device module that keeps to [`capabilities`](Backend::capabilities).
     fn emit(&self, module: &Module) -> Result<Code, DriverError>;
 

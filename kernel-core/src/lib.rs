@@ -17,6 +17,8 @@ pub mod kernel;
 
 pub mod legalise;
 
+pub mod mapping;
+
 pub mod passes;
 
 #[cfg(any(test, feature = "testing"))]

@@ -162,6 +162,14 @@ impl Error {
         }
     }
 
+    pub(crate) fn bug(what: impl fmt::Display) -> Error {
+        Error::Bug { message: what.to_string() }
+    }
+
+    pub(crate) fn check_limit(what: &'static str, needed: u64, limit: u64) -> Result<()> {
+        if needed <= limit { Ok(()) } else { Err(Error::Limit { what, needed, limit }) }
+    }
+
     pub(crate) fn from_rejection(Rejection { kernel, file, line, message }: Rejection) -> Error {
         Error::Unsupported { kernel, file, line, message }
     }

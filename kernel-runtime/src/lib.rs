@@ -1,21 +1,31 @@
 //! The runtime of anykern: it picks the device, and owns buffers, launches, reductions and faults.
 //!
 //! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
-#![allow(dead_code)]
 
 mod array;
 mod buffer;
 mod device;
 mod error;
 mod host;
+mod kernel;
 mod launch;
 mod number;
 mod shape;
+#[cfg(test)]
+mod tests;
 
+pub use anykern_core::backend::DeviceKind;
 pub use array::{Array, ArrayMut};
-pub use buffer::Buffer;
-pub use device::Device;
+pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
+pub use device::{Device, MissingBackend};
 pub use error::{Error, Result};
 pub use launch::{Argument, Launch};
 pub use number::{Number, Summable};
 pub use shape::{Shape, ShapeOf};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks, even after a panic on another thread, which must not take the device down with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

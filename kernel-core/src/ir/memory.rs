@@ -110,6 +110,14 @@ impl Cell {
             Cell::I64 | Cell::F64 => 8,
         }
     }
+
+    /// The bits of the cell at the start of `bytes`, extended with zeros.
+    #[inline]
+    pub fn read(self, bytes: &[u8]) -> u64 {
+        let (mut word, size) = ([0; 8], self.size() as usize);
+        word[..size].copy_from_slice(&bytes[..size]);
+        u64::from_le_bytes(word)
+    }
 }
 
 /// The cell at byte `index × stride + offset` of a memory, computed without wrapping.

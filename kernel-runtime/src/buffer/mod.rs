@@ -1,7 +1,244 @@
-/// An array on a device.
-pub struct Buffer<T, const N: usize = 1>([T; N]);
+//! Arrays that live on a device.
 
-pub(crate) struct Region<'a> {
-    pub(crate) shape: &'a [usize],
-    pub(crate) element: &'static crate::host::ElementType,
+mod region;
+
+pub(crate) use region::Region;
+
+use crate::array::Place;
+use crate::array::sealed::{Borrowed, Read, Write};
+use crate::host::{self, ElementType};
+use crate::{Array, ArrayMut, Device, Error, Result, ShapeOf, shape};
+use anykern_core::types::DeviceType;
+use region::Allocation;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+/// A dense, row-major array of `N` dimensions in a device's memory.
+///
+/// [`Device::upload`], [`Device::zeros`] and [`Device::full`] make one. A launch on buffers alone is
+/// queued, and reading a buffer waits for it. If the launch fails, its error stays with all that it
+/// wrote, and with all that is computed from that, until [`copy_from`](Buffer::copy_from) overwrites
+/// it. A buffer may be dropped while work on it is queued.
+pub struct Buffer<T, const N: usize = 1> {
+    allocation: Allocation,
+    shape: [usize; N],
+    element: PhantomData<T>,
 }
+
+/// A range of a [`Buffer`] along its first axis, to read.
+#[derive(Clone, Copy)]
+pub struct BufferSlice<'a, T, const N: usize = 1> {
+    allocation: &'a Allocation,
+    offset: u64,
+    shape: [usize; N],
+    element: PhantomData<&'a [T]>,
+}
+
+/// A range of a [`Buffer`] along its first axis, to read and write.
+pub struct BufferSliceMut<'a, T, const N: usize = 1> {
+    allocation: &'a Allocation,
+    offset: u64,
+    shape: [usize; N],
+    element: PhantomData<&'a mut [T]>,
+}
+
+impl Device {
+    /// Copies an array to this device, as one row. [`Buffer::reshape`] gives it more axes.
+    pub fn upload<T: DeviceType>(&self, array: &(impl Array<T> + ?Sized)) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::unspecified(self, [array.__borrow().0.len()])?;
+        buffer.copy_from(array)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of zeros. A `bool` in it is false, and an enum is its first variant.
+    pub fn zeros<T: DeviceType, const N: usize>(
+        &self,
+        shape: impl ShapeOf<N>,
+    ) -> Result<Buffer<T, N>> {
+        let buffer = Buffer::unspecified(self, shape::to_array(shape))?;
+        self.fill(buffer.region().span(), &[0])?;
+        Ok(buffer)
+    }
+
+    /// A buffer with `value` in every element.
+    pub fn full<T: DeviceType, const N: usize>(
+        &self,
+        shape: impl ShapeOf<N>,
+        value: T,
+    ) -> Result<Buffer<T, N>> {
+        let buffer = Buffer::unspecified(self, shape::to_array(shape))?;
+        let mut bytes = vec![0; T::LAYOUT.size];
+        value.encode(&mut bytes);
+        self.fill(buffer.region().span(), &bytes)?;
+        Ok(buffer)
+    }
+}
+
+impl<T: DeviceType, const N: usize> Buffer<T, N> {
+    fn unspecified(device: &Device, shape: [usize; N]) -> Result<Self> {
+        let allocation = Allocation::new(device, &shape, ElementType::of::<T>())?;
+        Ok(Buffer { allocation, shape, element: PhantomData })
+    }
+
+    /// The same elements in the same order, with another shape. Nothing is copied.
+    ///
+    /// # Errors
+    /// The shape must have as many elements.
+    pub fn reshape<const M: usize>(self, shape: impl ShapeOf<M>) -> Result<Buffer<T, M>> {
+        let shape = shape::to_array(shape);
+        if shape::count(&shape)? != self.len() {
+            let message = format!("cannot reshape a buffer of shape {:?} to {shape:?}", self.shape);
+            return Err(Error::Shape { message });
+        }
+        Ok(Buffer { allocation: self.allocation, shape, element: PhantomData })
+    }
+}
+
+/// The offset and shape of a range of a region along its first axis.
+fn part<const N: usize>(
+    region: Region<'_>,
+    mut shape: [usize; N],
+    range: impl RangeBounds<usize>,
+) -> Result<(u64, [usize; N])> {
+    const { assert!(N > 0, "a buffer of no dimensions has no axis to slice") };
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start as u128,
+        Bound::Excluded(&before) => before as u128 + 1,
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last as u128 + 1,
+        Bound::Excluded(&end) => end as u128,
+        Bound::Unbounded => shape[0] as u128,
+    };
+    if start > end || end > shape[0] as u128 {
+        let message = format!("the range {start}..{end} is not within a buffer of shape {shape:?}");
+        return Err(Error::Shape { message });
+    }
+    let row_size = region.span().size / shape[0].max(1) as u64;
+    shape[0] = (end - start) as usize;
+    Ok((region.offset + start as u64 * row_size, shape))
+}
+
+/// The methods that read. Each type says where its elements start.
+macro_rules! readable {
+    ($($name:ident<$($life:lifetime)?> |$this:ident| $start:expr;)*) => {$(
+        impl<T: DeviceType, const N: usize> $name<$($life,)? T, N> {
+            fn region(&self) -> Region<'_> {
+                let $this = self;
+                let (allocation, offset) = $start;
+                Region { allocation, offset, shape: &self.shape, element: ElementType::of::<T>() }
+            }
+
+            /// The size along each axis, the slowest first.
+            pub fn shape(&self) -> [usize; N] {
+                self.shape
+            }
+
+            /// The number of elements.
+            pub fn len(&self) -> usize {
+                self.shape.iter().product()
+            }
+
+            /// Whether there are no elements.
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// The device that holds the elements.
+            pub fn device(&self) -> &Device {
+                self.region().device()
+            }
+
+            /// Waits for the elements, and copies them to the host in row-major order.
+            ///
+            /// # Errors
+            /// The error of any failed launch that they were computed from.
+            pub fn to_vec(&self) -> Result<Vec<T>> {
+                let from = Place::Device(self.region());
+                // SAFETY: a copy to the host sets every element, and reads none.
+                unsafe { host::filled_vec(self.len(), |to| region::copy(from, Place::Host(to))) }
+            }
+
+            /// Copies the elements to an array anywhere. A copy within a device is queued.
+            ///
+            /// # Errors
+            /// The shapes must be equal, unless one is the other as a single row. A copy that
+            /// leaves the device returns the error that the elements carry.
+            pub fn copy_to(&self, array: &mut (impl ArrayMut<T> + ?Sized)) -> Result<()> {
+                region::copy(Place::Device(self.region()), array.__borrow_mut().0)
+            }
+
+            /// A range along the first axis.
+            ///
+            /// # Errors
+            /// The range must lie within that axis.
+            pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T, N>> {
+                let region = self.region();
+                let (offset, shape) = part(region, self.shape, range)?;
+                Ok(BufferSlice { allocation: region.allocation, offset, shape, element: PhantomData })
+            }
+        }
+
+        impl<T: DeviceType, const N: usize> Array<T> for $name<$($life,)? T, N> {}
+
+        impl<T: DeviceType, const N: usize> Read<T> for $name<$($life,)? T, N> {
+            fn __borrow(&self) -> Borrowed<'_> {
+                Borrowed(Place::Device(self.region()))
+            }
+        }
+
+        impl<T, const N: usize> fmt::Debug for $name<$($life,)? T, N> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name))
+                    .field("element", &format_args!("{}", std::any::type_name::<T>()))
+                    .field("shape", &self.shape)
+                    .field("device", self.allocation.lease.device())
+                    .finish()
+            }
+        }
+    )*};
+}
+
+macro_rules! writable {
+    ($($name:ident$(<$life:lifetime>)?),*) => {$(
+        impl<T: DeviceType, const N: usize> $name<$($life,)? T, N> {
+            /// Overwrites the elements with those of an array anywhere. Overwriting a whole buffer
+            /// rids it of the error that it carried.
+            ///
+            /// # Errors
+            /// As for [`copy_to`](Self::copy_to).
+            pub fn copy_from(&mut self, array: &(impl Array<T> + ?Sized)) -> Result<()> {
+                region::copy(array.__borrow().0, Place::Device(self.region()))
+            }
+
+            /// A range along the first axis, to write.
+            ///
+            /// # Errors
+            /// The range must lie within that axis.
+            pub fn slice_mut(
+                &mut self,
+                range: impl RangeBounds<usize>,
+            ) -> Result<BufferSliceMut<'_, T, N>> {
+                let BufferSlice { allocation, offset, shape, .. } = self.slice(range)?;
+                Ok(BufferSliceMut { allocation, offset, shape, element: PhantomData })
+            }
+        }
+
+        impl<T: DeviceType, const N: usize> ArrayMut<T> for $name<$($life,)? T, N> {}
+
+        impl<T: DeviceType, const N: usize> Write<T> for $name<$($life,)? T, N> {
+            fn __borrow_mut(&mut self) -> Borrowed<'_> {
+                Borrowed(Place::Device(self.region()))
+            }
+        }
+    )*};
+}
+
+readable! {
+    Buffer<> |buffer| (&buffer.allocation, 0);
+    BufferSlice<'_> |slice| (slice.allocation, slice.offset);
+    BufferSliceMut<'_> |slice| (slice.allocation, slice.offset);
+}
+writable!(Buffer, BufferSliceMut<'_>);

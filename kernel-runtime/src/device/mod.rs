@@ -1,3 +1,160 @@
-/// A device.
-#[derive(Clone, Debug)]
-pub struct Device(());
+//! Devices, and the policy that all backends share: reuse of memory, back-pressure and faults.
+
+mod discovery;
+mod driver;
+mod faults;
+mod pool;
+mod transfer;
+
+pub use discovery::MissingBackend;
+pub(crate) use driver::{Driver, Memory, Program, Span, Spans};
+pub(crate) use faults::{Record, Taint};
+pub(crate) use pool::Lease;
+
+use crate::Result;
+use anykern_core::backend::{Capabilities, DeviceInfo, DeviceKind};
+use anykern_core::legalise;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// Something that runs kernels: a GPU, the host's processors, or the checking interpreter.
+///
+/// It is a handle that is cheap to clone, and any thread may use it. Opening one device twice gives
+/// equal handles, which share one ordered queue. A device stays open until the process ends.
+#[derive(Clone)]
+pub struct Device(&'static State);
+
+struct State {
+    backend: &'static str,
+    ordinal: usize,
+    info: DeviceInfo,
+    driver: Box<dyn Driver>,
+    capabilities: Capabilities,
+    /// The same, for a launch whose spans are not all aligned for runs.
+    capabilities_unaligned: Capabilities,
+    /// What the empty spans of a launch refer to.
+    placeholder: Memory,
+    pool: Mutex<pool::Pool>,
+    ledger: Mutex<faults::Ledger>,
+    /// Work queued since the host last let the device catch up, in bytes or their equivalent.
+    queued: AtomicU64,
+}
+
+/// The host runs ahead of the device by at most twice this much work.
+const QUEUE_STRIDE: u64 = 256 << 20;
+/// What any command counts for, so that about a thousand can be queued.
+const COMMAND_COST: u64 = QUEUE_STRIDE / 512;
+
+impl Device {
+    fn new(
+        backend: &'static str,
+        ordinal: usize,
+        info: DeviceInfo,
+        driver: Box<dyn Driver>,
+    ) -> Result<Device> {
+        let capabilities = legalise::reduced_for_tests(driver.capabilities());
+        Ok(Device(Box::leak(Box::new(State {
+            backend,
+            ordinal,
+            info,
+            capabilities_unaligned: Capabilities { widest_run: 0, ..capabilities.clone() },
+            capabilities,
+            placeholder: driver.allocate(16)?,
+            driver,
+            pool: Mutex::default(),
+            ledger: Mutex::default(),
+            queued: AtomicU64::new(0),
+        }))))
+    }
+
+    /// The maker's name for it, such as "NVIDIA H100".
+    pub fn name(&self) -> &str {
+        &self.0.info.name
+    }
+
+    /// The backend that drives it: "cuda", "opencl", "wgpu", "cpu" or "check".
+    pub fn backend(&self) -> &'static str {
+        self.0.backend
+    }
+
+    /// What [`open`](Device::open) and `ANYKERN_DEVICE` call it, such as "opencl:1".
+    pub fn id(&self) -> String {
+        format!("{}:{}", self.0.backend, self.0.ordinal)
+    }
+
+    /// What sort of hardware it is.
+    pub fn kind(&self) -> DeviceKind {
+        self.0.info.kind
+    }
+
+    /// The driver and its version, or the instruction set.
+    pub fn driver_version(&self) -> &str {
+        &self.0.info.driver
+    }
+
+    /// Its memory in bytes, where the driver says.
+    pub fn memory(&self) -> Option<u64> {
+        self.0.info.memory
+    }
+
+    /// Waits until all queued work has finished.
+    ///
+    /// # Errors
+    /// If launches that this thread queued have failed, and no read has returned their errors, this
+    /// returns the first of them, once. Their buffers still carry the errors.
+    pub fn sync(&self) -> Result<()> {
+        self.driver().finish()?;
+        self.report_unread()
+    }
+
+    pub(crate) fn driver(&self) -> &'static dyn Driver {
+        &*self.0.driver
+    }
+
+    pub(crate) fn capabilities(&self, aligned: bool) -> &'static Capabilities {
+        if aligned { &self.0.capabilities } else { &self.0.capabilities_unaligned }
+    }
+
+    pub(crate) fn empty_span(&self) -> Span<'static> {
+        Span { memory: &self.0.placeholder, offset: 0, size: 0 }
+    }
+
+    /// Counts a command that keeps so many bytes alive, and holds back a host that is far ahead.
+    pub(crate) fn note_queued(&self, bytes: u64) -> Result<()> {
+        let cost = bytes.clamp(COMMAND_COST, QUEUE_STRIDE);
+        let before = self.0.queued.fetch_add(cost, Ordering::Relaxed);
+        if before % QUEUE_STRIDE + cost >= QUEUE_STRIDE { self.driver().catch_up() } else { Ok(()) }
+    }
+}
+
+impl PartialEq for Device {
+    fn eq(&self, other: &Device) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl Hash for Device {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
+
+/// The id and the name: `cuda:0 (NVIDIA H100)`.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{} ({})", self.id(), self.name()))
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+// A panic cannot leave the queue, the pool or the ledger half changed.
+impl std::panic::RefUnwindSafe for State {}

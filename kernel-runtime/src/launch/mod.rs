@@ -1,16 +1,29 @@
-//! Launches.
-#![allow(missing_docs, unused)]
+//! Launches: check the arguments, put them on the device, queue the kernel, and fetch results.
+//!
+//! Only the first few lines are generic, so a program with many kernels has one copy of the rest.
+//! A launch on buffers whose kernel is compiled allocates nothing, and formats nothing.
 
 mod argument;
+mod call;
+mod pass;
+mod reduce;
+mod staging;
 
 pub use argument::Argument;
 
+use crate::host::{self, ElementType};
+use crate::kernel::Prepared;
 use crate::shape::Extents;
-use crate::{Device, Error, Number, Result, Shape, Summable};
+use crate::{Device, Number, Result, Shape, Summable};
 use anykern_core::kernel::KernelSource;
+use anykern_core::mapping::Reduction;
 use anykern_core::types::DeviceType;
+use call::Call;
+use smallvec::{SmallVec, smallvec};
 
+/// Where a kernel runs, and over what grid. What is not set follows from the arguments.
 #[derive(Clone, Debug, Default)]
+#[must_use = "nothing runs until a launch is given its arguments"]
 pub struct Launch {
     device: Option<Device>,
     grid: Option<Extents>,
@@ -18,34 +31,83 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// On the device of the buffers among the arguments, or else on the best one.
     pub fn new() -> Self {
         Launch::default()
     }
+
+    /// On this device.
     pub fn on(device: &Device) -> Self {
         Launch { device: Some(device.clone()), ..Launch::default() }
     }
+
+    /// Sets the shape of the grid of threads.
     pub fn grid(self, shape: impl Shape) -> Self {
-        Launch { grid: Some(shape.extents().into()), ..self }
+        Launch { grid: Some(Extents::from_slice(shape.extents())), ..self }
     }
+
+    /// Sets the shape of a group. The grid must be a multiple of it.
     pub fn group(self, shape: impl Shape) -> Self {
-        Launch { group: Some(shape.extents().into()), ..self }
+        Launch { group: Some(Extents::from_slice(shape.extents())), ..self }
     }
+
+    /// Runs the kernel. With only buffers for arrays, it is queued.
     pub fn run<K: KernelSource>(&self, arguments: &mut [Argument<'_>]) -> Result<()> {
-        todo!()
+        Call::new(self, Prepared::of::<K>()?, arguments, None)?.run(arguments, None)
     }
-    pub fn sum<K: KernelSource, R: Summable>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
-        todo!()
-    }
-    pub fn min<K: KernelSource, R: Number>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
-        todo!()
-    }
-    pub fn max<K: KernelSource, R: Number>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
-        todo!()
-    }
+
+    /// What each thread returns, in row-major order.
     pub fn collect<K: KernelSource, R: DeviceType>(
         &self,
         arguments: &mut [Argument<'_>],
     ) -> Result<Vec<R>> {
-        todo!()
+        let call = self.returning::<K, R>(arguments)?;
+        // SAFETY: a launch that collects sets every result, and reads none.
+        unsafe { host::filled_vec(call.threads, |results| call.run(arguments, Some(results))) }
+    }
+
+    /// The sum of what the threads return, added in an order that depends on their number alone.
+    pub fn sum<K: KernelSource, R: Summable>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
+        self.total::<K, R>(arguments, Reduction::Sum)
+    }
+
+    /// The least of what the threads return. NaN is passed over, unless all are NaN.
+    pub fn min<K: KernelSource, R: Number>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
+        self.total::<K, R>(arguments, Reduction::Min)
+    }
+
+    /// The greatest of what the threads return. NaN is passed over, unless all are NaN.
+    pub fn max<K: KernelSource, R: Number>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
+        self.total::<K, R>(arguments, Reduction::Max)
+    }
+
+    /// What the threads return, and `identity`, merged by the function `M` in an order that depends
+    /// on their number alone.
+    pub fn reduce<K: KernelSource, M: KernelSource, R: DeviceType>(
+        &self,
+        identity: R,
+        arguments: &mut [Argument<'_>],
+    ) -> Result<R> {
+        let mut total: SmallVec<[u8; 128]> = smallvec![0; R::LAYOUT.size];
+        identity.encode(&mut total);
+        self.returning::<K, R>(arguments)?.merge(arguments, Prepared::of::<M>()?, &mut total)?;
+        host::decode_one(&total, 0)
+    }
+
+    fn total<K: KernelSource, R: Summable>(
+        &self,
+        arguments: &mut [Argument<'_>],
+        reduction: Reduction,
+    ) -> Result<R> {
+        let mut result: SmallVec<[u8; 128]> = smallvec![0; R::LAYOUT.size];
+        self.returning::<K, R>(arguments)?.reduce(arguments, reduction, &mut result)?;
+        host::decode_one(&result, 0)
+    }
+
+    fn returning<K: KernelSource, R: DeviceType>(
+        &self,
+        arguments: &[Argument<'_>],
+    ) -> Result<Call> {
+        Call::new(self, Prepared::of::<K>()?, arguments, Some(ElementType::of::<R>()))
     }
 }

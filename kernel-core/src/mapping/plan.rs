@@ -1,0 +1,234 @@
+//! The ways to spread a grid over a device, and the choice among them.
+
+use super::profile::threads_to_fill_runs;
+use super::reduce::{BLOCK, LANES};
+use super::{Profile, Reduction};
+use crate::backend::Capabilities;
+
+/// How kernel threads map to hardware threads. Each plan of a kernel is compiled on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Plan {
+    /// The grid as one row.
+    Flat {
+        /// The hardware threads in a group.
+        group: u32,
+        /// The consecutive kernel threads that each of them runs.
+        per_thread: u32,
+        /// Whether coordinates need a division of 64 bits.
+        huge: bool,
+        /// Whether each thread's result goes to the output.
+        collect: bool,
+    },
+    /// The grid's last axis along the device's first, the one before it along the second, and all
+    /// others along the third.
+    Tiled {
+        /// The threads in a group, along the device's axes.
+        group: [u32; 3],
+        /// Whether each thread's result goes to the output.
+        collect: bool,
+    },
+    /// The groups that the launch asks for, of a kernel that uses them.
+    Grouped {
+        /// It has one axis, or as many as the grid.
+        shape: GroupShape,
+        /// Whether coordinates need a division of 64 bits.
+        huge: bool,
+        /// Whether each thread's result goes to the output.
+        collect: bool,
+    },
+    /// Each group runs a [`BLOCK`] of kernel threads, and writes their partial result.
+    Reduce {
+        /// The hardware threads in a group. They share the block's lanes evenly.
+        group: u32,
+        /// The rows in one step of the loop over a full block, which has no guard. With zero, all
+        /// blocks take the guarded loop.
+        rows: u32,
+        /// Whether a row of the block that lies in one row of the grid gets its own copy of the
+        /// code, in which only the last coordinate varies.
+        whole_rows: bool,
+        /// Whether coordinates need a division of 64 bits.
+        huge: bool,
+        /// How results combine. With none, the kernel [merges](super::Merge) them itself, and each
+        /// lane writes its total.
+        reduction: Option<Reduction>,
+    },
+}
+
+/// The row-major shape of a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GroupShape {
+    extents: [u16; GroupShape::MAX_RANK],
+    rank: usize,
+}
+
+impl GroupShape {
+    /// The most axes.
+    pub const MAX_RANK: usize = 8;
+    /// The most threads, on any device.
+    pub const MAX_THREADS: u32 = 1024;
+
+    /// The shape must keep to both limits, and have at least one axis.
+    pub fn new(shape: &[usize]) -> GroupShape {
+        let extents = std::array::from_fn(|axis| shape.get(axis).map_or(1, |&n| n as u16));
+        GroupShape { extents, rank: shape.len() }
+    }
+
+    /// The number of axes.
+    pub fn rank(self) -> usize {
+        self.rank
+    }
+
+    /// The size along an axis.
+    pub fn extent(self, axis: usize) -> u32 {
+        self.extents[axis].into()
+    }
+
+    /// The number of threads.
+    pub fn size(self) -> u32 {
+        self.extents.iter().map(|&extent| u32::from(extent)).product()
+    }
+
+    /// The shape along the device's three axes.
+    pub(super) fn folded(self) -> [u32; 3] {
+        fold_axes(&self.extents.map(usize::from)[..self.rank]).map(|extent| extent as u32)
+    }
+
+    /// The same threads along two axes, since devices allow few along the third.
+    fn in_two_axes(self) -> [u32; 3] {
+        let [x, y, z] = self.folded();
+        [x, y * z, 1]
+    }
+}
+
+/// What a plan is chosen for.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    /// The kernel.
+    pub profile: &'a Profile,
+    /// The device. It allows no runs unless every span of the launch is aligned for them.
+    pub capabilities: &'a Capabilities,
+    /// Row-major, and not empty.
+    pub grid: &'a [usize],
+}
+
+/// The largest body that is copied more than twice.
+const TINY: u32 = 48;
+/// The largest body that is copied at all.
+const SMALL: u32 = 200;
+
+impl Plan {
+    /// The plan for a launch that keeps no results, or collects those of `result_size` bytes each.
+    /// A `group` has as many axes as the grid, or one, and the device allows its size.
+    pub fn for_run(job: Job<'_>, group: Option<GroupShape>, result_size: Option<usize>) -> Plan {
+        let (collect, huge) = (result_size.is_some(), job.huge());
+        let tiles = job.profile.coordinates;
+        match group {
+            Some(shape) if job.profile.uses_group => Plan::Grouped { shape, huge, collect },
+            Some(shape) if tiles && shape.rank() > 1 => {
+                Plan::Tiled { group: shape.in_two_axes(), collect }
+            }
+            Some(shape) => Plan::Flat { group: shape.size(), per_thread: 1, huge, collect },
+            None if tiles && let Some(group) = job.tile() => Plan::Tiled { group, collect },
+            None => Plan::flat(job, result_size),
+        }
+    }
+
+    /// Like [`for_run`](Plan::for_run), but it can run any range that starts at a [`BLOCK`].
+    pub fn flat(job: Job<'_>, result_size: Option<usize>) -> Plan {
+        let Job { profile, capabilities, .. } = job;
+        let coarsens = !capabilities.lanes && capabilities.widest_run >= 16 && profile.size <= TINY;
+        let for_results = result_size.map_or(1, |size| threads_to_fill_runs(size as u32));
+        let per_thread = profile.threads_per_run.filter(|_| coarsens);
+        Plan::Flat {
+            group: job.group(),
+            per_thread: per_thread.map_or(1, |threads| threads.max(for_results).min(4)),
+            huge: job.huge(),
+            collect: result_size.is_some(),
+        }
+    }
+
+    /// The plan that reduces results in the same pass.
+    pub fn for_reduction(job: Job<'_>, reduction: Option<Reduction>) -> Plan {
+        let Job { profile, capabilities, .. } = job;
+        let cells = profile.result_cells;
+        let small = !profile.loops && profile.size <= SMALL && cells <= 16;
+        let tiny = small && profile.size <= TINY && cells <= 2 && !profile.coordinates;
+        // A core streams best if it finishes each row before the next, so one gang takes all lanes.
+        // A GPU needs many loads in flight, so a thread takes several rows at once.
+        let (group, rows) = match (capabilities.lanes, tiny) {
+            (true, true) => (16, 1),
+            (false, true) => (LANES, 8),
+            (_, false) => (LANES, u32::from(small)),
+        };
+        Plan::Reduce {
+            group: job.limit_group(group),
+            rows,
+            whole_rows: capabilities.lanes && small && profile.coordinates,
+            huge: job.huge(),
+            reduction,
+        }
+    }
+
+    /// Whether a reduction should collect its results first, and reduce them in a second pass.
+    ///
+    /// In one pass, a hardware thread runs 32 kernel threads in turn. That starves the device if
+    /// threads are few, and then an extra store and load cost little beside a heavy thread. A kernel
+    /// that uses its group cannot run in turns at all.
+    pub fn should_stage(job: Job<'_>) -> bool {
+        let blocks_to_fill_device = if job.capabilities.lanes { 512 } else { 8192 };
+        let heavy = job.profile.loops || job.profile.size > SMALL;
+        job.profile.uses_group
+            || (heavy && job.threads() < blocks_to_fill_device * u64::from(BLOCK))
+    }
+
+    /// The hardware threads of a group, along each of the device's axes.
+    pub fn group(self) -> [u32; 3] {
+        match self {
+            Plan::Flat { group, .. } | Plan::Reduce { group, .. } => [group, 1, 1],
+            Plan::Tiled { group, .. } => group,
+            Plan::Grouped { shape, .. } => shape.in_two_axes(),
+        }
+    }
+}
+
+/// A row-major shape along the device's three axes.
+pub(super) fn fold_axes(shape: &[usize]) -> [u64; 3] {
+    let mut fastest_first = shape.iter().rev().map(|&extent| extent as u64);
+    let (x, y) = (fastest_first.next().unwrap_or(1), fastest_first.next().unwrap_or(1));
+    [x, y, fastest_first.product()]
+}
+
+impl Job<'_> {
+    fn threads(self) -> u64 {
+        self.grid.iter().map(|&extent| extent as u64).product()
+    }
+
+    fn huge(self) -> bool {
+        self.profile.coordinates && self.threads() > 1 << 31
+    }
+
+    /// Threads that loop may be few and uneven, and small groups spread them better.
+    fn group(self) -> u32 {
+        self.limit_group(match (self.capabilities.lanes, self.profile.loops) {
+            (_, false) => 256,
+            (true, true) => 64,
+            (false, true) => 128,
+        })
+    }
+
+    fn limit_group(self, threads: u32) -> u32 {
+        threads.min(1 << self.capabilities.max_group_threads.ilog2())
+    }
+
+    /// A group of several axes, unless most of its threads would fall outside the grid.
+    fn tile(self) -> Option<[u32; 3]> {
+        let [width, height, _] = fold_axes(self.grid);
+        if self.capabilities.lanes {
+            let group = if width > 128 { self.group() } else { self.group().min(64) };
+            return (width >= 8).then_some([group, 1, 1]);
+        }
+        let threads = self.limit_group(256);
+        let rows = threads.div_ceil(32);
+        (width >= 24 && height >= u64::from(rows)).then_some([threads / rows, rows, 1])
+    }
+}

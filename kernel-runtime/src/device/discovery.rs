@@ -1,0 +1,210 @@
+//! Finds devices, and chooses among them.
+
+use super::Device;
+use super::driver::{Driver, erase};
+use crate::{Error, Result, lock};
+use anykern_core::backend::{DeviceInfo, DeviceKind, DriverError};
+use anykern_core::interpret::Interpreter;
+use std::fmt::{self, Write};
+use std::sync::{Mutex, OnceLock};
+
+/// A backend with no device that can be used, or one device that could not be opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MissingBackend {
+    /// The backend, such as "cuda", or the device, such as "opencl:1".
+    pub name: String,
+    /// Why, and what would help.
+    pub reason: String,
+}
+
+impl fmt::Display for MissingBackend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.reason)
+    }
+}
+
+impl Device {
+    /// The device that `ANYKERN_DEVICE` names, or else the best of this machine.
+    ///
+    /// That is the first discrete GPU that CUDA, OpenCL or wgpu finds, then an integrated one, then
+    /// the CPU. It is never a driver that imitates a GPU in software.
+    ///
+    /// # Errors
+    /// A device that is asked for and missing is an error, never a fallback.
+    pub fn best() -> Result<Device> {
+        static CHOICE: OnceLock<Result<Device>> = OnceLock::new();
+        let setting = std::env::var_os("ANYKERN_DEVICE").unwrap_or_default();
+        match setting.to_string_lossy().trim() {
+            "" => CHOICE.get_or_init(|| choose(&FAMILIES)).clone(),
+            name => open(&FAMILIES, name).map_err(|error| match error {
+                Error::NoDevice { message } => {
+                    Error::NoDevice { message: format!("ANYKERN_DEVICE: {message}") }
+                }
+                other => other,
+            }),
+        }
+    }
+
+    /// Opens "cuda", "opencl", "wgpu", "cpu" or "check", with an optional number: "opencl:1".
+    ///
+    /// Without a number it is that backend's best device. Case and spaces do not matter.
+    ///
+    /// # Errors
+    /// If there is no such device, the error lists those that exist.
+    pub fn open(name: &str) -> Result<Device> {
+        open(&FAMILIES, name)
+    }
+
+    /// Opens every device that can be used, with `check` last.
+    ///
+    /// One GPU appears once for each backend that can drive it.
+    pub fn all() -> Vec<Device> {
+        let devices = FAMILIES.iter().flat_map(|family| {
+            (0..family.devices().len()).filter_map(|ordinal| family.device(ordinal).ok())
+        });
+        devices.collect()
+    }
+
+    /// What [`all`](Device::all) leaves out, and why.
+    pub fn missing() -> Vec<MissingBackend> {
+        let mut missing = Vec::new();
+        for family in &FAMILIES {
+            if let Err(reason) = family.probe() {
+                missing.push(MissingBackend { name: family.name.into(), reason: reason.clone() });
+            }
+            for ordinal in 0..family.devices().len() {
+                missing.extend(family.device(ordinal).err().map(|error| MissingBackend {
+                    name: format!("{}:{ordinal}", family.name),
+                    reason: error.to_string(),
+                }));
+            }
+        }
+        missing
+    }
+}
+
+type Probe = fn() -> Result<Vec<DeviceInfo>, DriverError>;
+type Open = fn(usize) -> Result<Box<dyn Driver>, DriverError>;
+
+/// A backend and its devices. It starts its driver only when it is first asked about them.
+pub(super) struct Family {
+    name: &'static str,
+    /// None if its cargo feature is off.
+    entry_points: Option<(Probe, Open)>,
+    probed: OnceLock<Result<Vec<DeviceInfo>, String>>,
+    opened: Mutex<Vec<Device>>,
+}
+
+macro_rules! family {
+    ($name:literal, $probe:expr, $open:expr) => {
+        Family::new($name, cfg_select! { feature = $name => Some(($probe, $open)), _ => None })
+    };
+    ($name:literal, $backend:ident) => {
+        family!($name, $backend::probe, |ordinal| $backend::open(ordinal).map(erase))
+    };
+}
+
+/// In the order of preference.
+static FAMILIES: [Family; 5] = [
+    family!("cuda", anykern_cuda),
+    family!("opencl", anykern_opencl),
+    family!("wgpu", anykern_wgpu),
+    family!("cpu", probe_cpu, open_cpu),
+    Family::new("check", Some((|| Ok(vec![interpreter().info().clone()]), |_| Ok(interpreter())))),
+];
+
+fn interpreter() -> Box<dyn Driver> {
+    erase(Interpreter::new())
+}
+
+/// Where the CPU backend cannot run, the interpreter stands in for it, and its name says so.
+#[cfg(feature = "cpu")]
+fn probe_cpu() -> Result<Vec<DeviceInfo>, DriverError> {
+    Err("the CPU backend is not finished").or_else(|why| {
+        let name = format!("slow interpreter, since {why}");
+        Ok(vec![DeviceInfo { name, kind: DeviceKind::Cpu, ..interpreter().info().clone() }])
+    })
+}
+
+#[cfg(feature = "cpu")]
+fn open_cpu(ordinal: usize) -> Result<Box<dyn Driver>, DriverError> {
+    let _ = ordinal;
+    Ok(interpreter())
+}
+
+impl Family {
+    pub(super) const fn new(name: &'static str, entry_points: Option<(Probe, Open)>) -> Family {
+        Family { name, entry_points, probed: OnceLock::new(), opened: Mutex::new(Vec::new()) }
+    }
+
+    /// At least one device, or why there is none.
+    fn probe(&self) -> &Result<Vec<DeviceInfo>, String> {
+        self.probed.get_or_init(|| match self.entry_points.map(|(probe, _)| probe()) {
+            None => {
+                Err(format!("this program was built without anykern's feature `{}`", self.name))
+            }
+            Some(Ok(devices)) if devices.is_empty() => Err("the driver lists no device".into()),
+            Some(probed) => probed.map_err(|error| error.to_string()),
+        })
+    }
+
+    fn devices(&self) -> &[DeviceInfo] {
+        self.probe().as_deref().unwrap_or_default()
+    }
+
+    /// Opens one of [`devices`](Family::devices).
+    fn device(&self, ordinal: usize) -> Result<Device> {
+        let mut opened = lock(&self.opened);
+        if let Some(device) = opened.iter().find(|device| device.0.ordinal == ordinal) {
+            return Ok(device.clone());
+        }
+        let (_, open) = self.entry_points.expect("a backend that is off has no devices");
+        let driver = open(ordinal).map_err(Error::from_driver)?;
+        let device = Device::new(self.name, ordinal, self.devices()[ordinal].clone(), driver)?;
+        opened.push(device.clone());
+        Ok(device)
+    }
+
+    fn ordinals_of(&self, kind: DeviceKind) -> impl Iterator<Item = usize> {
+        (0..self.devices().len()).filter(move |&ordinal| self.devices()[ordinal].kind == kind)
+    }
+}
+
+pub(super) fn choose(families: &[Family]) -> Result<Device> {
+    for kind in [DeviceKind::DiscreteGpu, DeviceKind::IntegratedGpu, DeviceKind::Cpu] {
+        for family in families {
+            if let Some(device) = family.ordinals_of(kind).find_map(|n| family.device(n).ok()) {
+                return Ok(device);
+            }
+        }
+    }
+    let problem =
+        "found no GPU, and the CPU backend is off; ANYKERN_DEVICE can name another device";
+    Err(no_device(families, problem))
+}
+
+pub(super) fn open(families: &[Family], name: &str) -> Result<Device> {
+    let missing = |why: &str| no_device(families, &format!("cannot open {:?}: {why}", name.trim()));
+    let (backend, number) = name.split_once(':').map_or((name, None), |(a, b)| (a, Some(b)));
+    let family = families.iter().find(|family| family.name.eq_ignore_ascii_case(backend.trim()));
+    let (Some(family), Ok(number)) = (family, number.map(|n| n.trim().parse()).transpose()) else {
+        return Err(missing("expected cuda, opencl, wgpu, cpu or check, with an optional `:N`"));
+    };
+    let devices = family.probe().as_ref().map_err(|why| missing(why))?;
+    let best = || (0..devices.len()).min_by_key(|&ordinal| devices[ordinal].kind);
+    match number.or_else(best) {
+        Some(ordinal) if ordinal < devices.len() => family.device(ordinal),
+        _ => Err(missing("there is no device with that number")),
+    }
+}
+
+fn no_device(families: &[Family], problem: &str) -> Error {
+    let mut message = format!("{problem}\nThese devices exist:");
+    for family in families {
+        for (ordinal, info) in family.devices().iter().enumerate() {
+            let _ = write!(message, "\n  {}:{ordinal} ({})", family.name, info.name);
+        }
+    }
+    Error::NoDevice { message }
+}

@@ -1,0 +1,132 @@
+//! A [`Backend`] with its types erased, so that the runtime is compiled once for all of them.
+
+use crate::{Error, Result};
+use anykern_core::backend::{self, Backend, Capabilities, Code, DeviceInfo};
+use anykern_core::ir::Module;
+use smallvec::SmallVec;
+use std::any::Any;
+use std::sync::Mutex;
+
+/// A [`Backend::Memory`].
+pub(crate) struct Memory(Box<dyn Any + Send + Sync>);
+
+/// A [`Backend::Program`].
+pub(crate) struct Program(Box<dyn Any + Send + Sync>);
+
+pub(crate) type Span<'a> = backend::Span<'a, Memory>;
+
+/// The spans of a launch. Only a kernel with very many arguments makes this allocate.
+pub(crate) type Spans<'a, M = Memory> = SmallVec<[backend::Span<'a, M>; 20]>;
+
+/// The methods of [`Backend`], under the same contracts.
+pub(crate) trait Driver: Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+    fn capabilities(&self) -> &Capabilities;
+    fn emit(&self, module: &Module) -> Result<Code>;
+    fn build(&self, code: &Code) -> Result<Program>;
+    fn allocate(&self, size: u64) -> Result<Memory>;
+    unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory>;
+    fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()>;
+    fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()>;
+    fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()>;
+    fn zero(&self, span: Span<'_>) -> Result<()>;
+    unsafe fn launch(
+        &self,
+        program: &Program,
+        bindings: &[Span<'_>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<()>;
+
+    /// Waits for all work that is queued.
+    fn finish(&self) -> Result<()>;
+
+    /// Waits for the work that was queued before the last call of this method.
+    fn catch_up(&self) -> Result<()>;
+}
+
+pub(crate) fn erase<B: Backend>(backend: B) -> Box<dyn Driver> {
+    Box::new(Erased { backend, last_fence: Mutex::new(None) })
+}
+
+struct Erased<B: Backend> {
+    backend: B,
+    last_fence: Mutex<Option<B::Fence>>,
+}
+
+impl<B: Backend> Erased<B> {
+    fn memory(memory: &Memory) -> &B::Memory {
+        memory.0.downcast_ref().expect("memory stays with its device")
+    }
+
+    fn span(Span { memory, offset, size }: Span<'_>) -> backend::Span<'_, B::Memory> {
+        backend::Span { memory: Self::memory(memory), offset, size }
+    }
+}
+
+impl<B: Backend> Driver for Erased<B> {
+    fn info(&self) -> &DeviceInfo {
+        self.backend.info()
+    }
+
+    fn capabilities(&self) -> &Capabilities {
+        self.backend.capabilities()
+    }
+
+    fn emit(&self, module: &Module) -> Result<Code> {
+        self.backend.emit(module).map_err(Error::from_driver)
+    }
+
+    fn build(&self, code: &Code) -> Result<Program> {
+        Ok(Program(Box::new(self.backend.build(code).map_err(Error::from_driver)?)))
+    }
+
+    fn allocate(&self, size: u64) -> Result<Memory> {
+        Ok(Memory(Box::new(self.backend.allocate(size).map_err(Error::from_driver)?)))
+    }
+
+    unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory> {
+        // SAFETY: the caller keeps the same contract.
+        Some(Memory(Box::new(unsafe { self.backend.borrow_host(start, size) }?)))
+    }
+
+    fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()> {
+        self.backend.write(Self::memory(to), offset, bytes).map_err(Error::from_driver)
+    }
+
+    fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.backend.read(Self::memory(from), offset, bytes).map_err(Error::from_driver)
+    }
+
+    fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
+        self.backend.copy(Self::span(from), Self::span(to)).map_err(Error::from_driver)
+    }
+
+    fn zero(&self, span: Span<'_>) -> Result<()> {
+        self.backend.zero(Self::span(span)).map_err(Error::from_driver)
+    }
+
+    unsafe fn launch(
+        &self,
+        program: &Program,
+        bindings: &[Span<'_>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<()> {
+        let program = program.0.downcast_ref().expect("a program stays with its device");
+        let bindings: Spans<'_, B::Memory> = bindings.iter().copied().map(Self::span).collect();
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.backend.launch(program, &bindings, params, groups) }
+            .map_err(Error::from_driver)
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.backend.fence().and_then(|fence| self.backend.wait(&fence)).map_err(Error::from_driver)
+    }
+
+    fn catch_up(&self) -> Result<()> {
+        let fence = self.backend.fence().map_err(Error::from_driver)?;
+        let earlier = crate::lock(&self.last_fence).replace(fence);
+        earlier.map_or(Ok(()), |fence| self.backend.wait(&fence)).map_err(Error::from_driver)
+    }
+}

@@ -1,0 +1,305 @@
+//! Lets the errors of queued launches travel with their data.
+//!
+//! Each queued launch that can fault gets a slot in an array of records on the device. The host
+//! keeps, for each allocation, the set of slots that its contents depend on, so passing an error on
+//! costs the device nothing, and a kernel that cannot fault needs no record at all. The host reads
+//! the records only when it has to wait anyway: for a result, or because it is a whole array of
+//! launches ahead. That ends a *round*, and frees all slots.
+
+use super::{Device, Memory, Span};
+use crate::kernel::Prepared;
+use crate::{Error, Result, lock};
+use anykern_core::mapping::FaultRecord;
+use rustc_hash::FxHashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::{self, ThreadId};
+
+const SLOTS: usize = 512;
+/// The most host threads for which an error is kept that no buffer carries any more.
+const MAX_ORPHANS: usize = 256;
+
+/// What may be wrong with some data.
+#[derive(Clone, Default)]
+pub(crate) enum Taint {
+    #[default]
+    Clean,
+    /// It depends on these launches of a round, which had not ended when last looked at.
+    Pending {
+        slots: Slots,
+        round: u64,
+        era: Arc<Era>,
+    },
+    Failed(Arc<Failure>),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Slots([u64; SLOTS / 64]);
+
+impl Slots {
+    fn contains(&self, slot: usize) -> bool {
+        self.0[slot / 64] >> (slot % 64) & 1 == 1
+    }
+
+    fn insert(&mut self, slot: usize) {
+        self.0[slot / 64] |= 1 << (slot % 64);
+    }
+
+    fn extend(&mut self, other: &Slots) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word |= other);
+    }
+}
+
+/// The rounds up to and including one with failures, so that rounds without any allocate nothing.
+#[derive(Default)]
+pub(crate) struct Era(OnceLock<FailedRound>);
+
+struct FailedRound {
+    round: u64,
+    by_slot: Vec<(usize, Arc<Failure>)>,
+}
+
+pub(crate) struct Failure {
+    error: Error,
+    launcher: ThreadId,
+    seen: AtomicBool,
+}
+
+/// Where a launch leaves its fault.
+#[derive(Clone, Copy)]
+pub(crate) struct Record<'a> {
+    pub(crate) array: Span<'a>,
+    pub(crate) slot: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// Zeros, but for the faults of this round.
+    records: Option<Memory>,
+    /// The launches of this round, by slot.
+    launches: Vec<Launched>,
+    /// Room to read the records into.
+    bytes: Vec<u8>,
+    round: u64,
+    era: Arc<Era>,
+    /// Failures that `sync` may have to report, the oldest first.
+    unread: Vec<Arc<Failure>>,
+    /// The length of `unread` when it was last pruned.
+    pruned_len: usize,
+}
+
+struct Launched {
+    kernel: &'static Prepared,
+    launcher: ThreadId,
+    inherited: Slots,
+}
+
+impl Ledger {
+    /// Resolves a taint whose round has ended.
+    fn refresh(&self, taint: &mut Taint) {
+        if let Taint::Pending { slots, round, era } = taint
+            && *round != self.round
+        {
+            let failures = era.0.get().filter(|failed| failed.round == *round);
+            let mut failures = failures.into_iter().flat_map(|failed| &failed.by_slot);
+            let first = failures.find(|(slot, _)| slots.contains(*slot));
+            *taint = first.map_or(Taint::Clean, |(_, failure)| Taint::Failed(failure.clone()));
+        }
+    }
+
+    fn pending(&self, slots: Slots) -> Taint {
+        Taint::Pending { slots, round: self.round, era: self.era.clone() }
+    }
+
+    /// The taint of what is computed from all of these.
+    fn merge<'a>(&self, taints: impl Iterator<Item = &'a Mutex<Taint>>) -> Taint {
+        let mut merged: Option<Slots> = None;
+        for taint in taints {
+            let mut taint = lock(taint);
+            self.refresh(&mut taint);
+            match &*taint {
+                Taint::Clean => {}
+                Taint::Pending { slots, .. } => merged.get_or_insert_default().extend(slots),
+                Taint::Failed(_) => return taint.clone(),
+            }
+        }
+        merged.map_or(Taint::Clean, |slots| self.pending(slots))
+    }
+
+    /// Waits for the launches of this round, and reads their records.
+    fn end_round(&mut self, device: &Device) -> Result<()> {
+        let Some(memory) = self.records.as_ref().filter(|_| !self.launches.is_empty()) else {
+            return Ok(());
+        };
+        self.bytes.resize(self.launches.len() * FaultRecord::SIZE, 0);
+        device.driver().read(memory, 0, &mut self.bytes)?;
+        let mut causes: Vec<(usize, Error, ThreadId)> = Vec::new();
+        for (slot, (bytes, launch)) in
+            self.bytes.as_chunks().0.iter().zip(&self.launches).enumerate()
+        {
+            // A fault that follows from spoilt inputs would only hide its cause.
+            if let Some(record) = FaultRecord::decode(bytes)
+                && !causes.iter().any(|(cause, ..)| launch.inherited.contains(*cause))
+            {
+                causes.push((slot, launch.kernel.explain(&record), launch.launcher));
+            }
+        }
+        if !causes.is_empty() {
+            device.driver().zero(Span { memory, offset: 0, size: self.bytes.len() as u64 })?;
+            let by_slot = causes.into_iter().map(|(slot, error, by)| (slot, self.fail(error, by)));
+            let by_slot = by_slot.collect();
+            std::mem::take(&mut self.era)
+                .0
+                .get_or_init(|| FailedRound { round: self.round, by_slot });
+        }
+        self.launches.clear();
+        self.round += 1;
+        Ok(())
+    }
+
+    fn fail(&mut self, error: Error, launcher: ThreadId) -> Arc<Failure> {
+        if self.unread.len() >= 2 * self.pruned_len + 16 {
+            self.prune();
+        }
+        let failure = Arc::new(Failure { error, launcher, seen: AtomicBool::new(false) });
+        self.unread.push(failure.clone());
+        failure
+    }
+
+    /// Forgets what `sync` will never report. Only `sync` can find a failure that no buffer
+    /// carries, so such a one hides all later failures of its thread.
+    fn prune(&mut self) {
+        let mut orphans = FxHashSet::default();
+        self.unread.retain(|failure| {
+            let carried = Arc::strong_count(failure) > 1;
+            !failure.seen.load(Ordering::Relaxed)
+                && !orphans.contains(&failure.launcher)
+                && (carried || orphans.insert(failure.launcher))
+        });
+        // Threads that have ended will never ask, and they are likely to be the oldest.
+        let mut excess = orphans.len().saturating_sub(MAX_ORPHANS);
+        self.unread.retain(|failure| {
+            let forget = excess > 0 && Arc::strong_count(failure) == 1;
+            excess -= usize::from(forget);
+            !forget
+        });
+        self.pruned_len = self.unread.len();
+    }
+}
+
+impl Device {
+    /// The taint of what is computed from all of these.
+    pub(crate) fn inherit<'a>(
+        &self,
+        taints: impl Iterator<Item = &'a Mutex<Taint>> + Clone,
+    ) -> Taint {
+        if taints.clone().all(|taint| matches!(*lock(taint), Taint::Clean)) {
+            return Taint::Clean;
+        }
+        lock(&self.0.ledger).merge(taints)
+    }
+
+    /// Queues a launch, unless its inputs are known to be spoilt, and gives the taint of its outputs.
+    /// `queue` gets a record if there is a kernel that `faults`.
+    pub(crate) fn track<'a>(
+        &self,
+        faults: Option<&'static Prepared>,
+        inputs: impl Iterator<Item = &'a Mutex<Taint>> + Clone,
+        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+    ) -> Result<Taint> {
+        #[repr(align(16))]
+        struct Aligned([u8; FaultRecord::SIZE]);
+
+        let mut bytes = Aligned([0; _]);
+        let mut in_place = None;
+        if let Some(kernel) = faults {
+            let start = bytes.0.as_mut_ptr();
+            // SAFETY: `bytes` outlives the memory, and is not used until the launch has finished.
+            in_place = unsafe { self.driver().borrow_host(start, size_of::<Aligned>()) };
+            if in_place.is_none() {
+                return self.track_in_ledger(kernel, inputs, queue);
+            }
+        }
+        let inherited = self.inherit(inputs);
+        if let Taint::Failed(_) = inherited {
+            return Ok(inherited);
+        }
+        let size = FaultRecord::SIZE as u64;
+        let array = in_place.as_ref().map(|memory| Span { memory, offset: 0, size });
+        queue(array.map(|array| Record { array, slot: 0 }))?;
+        drop(in_place);
+        let error = faults.zip(FaultRecord::decode(&bytes.0)).map(|(kernel, r)| kernel.explain(&r));
+        Ok(error.map_or(inherited, |error| {
+            Taint::Failed(lock(&self.0.ledger).fail(error, thread::current().id()))
+        }))
+    }
+
+    /// The lock is held until the launch is queued, so that a round never ends without it.
+    fn track_in_ledger<'a>(
+        &self,
+        kernel: &'static Prepared,
+        inputs: impl Iterator<Item = &'a Mutex<Taint>>,
+        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+    ) -> Result<Taint> {
+        let ledger = &mut *lock(&self.0.ledger);
+        if ledger.launches.len() == SLOTS {
+            ledger.end_round(self)?;
+        }
+        let mut slots = match ledger.merge(inputs) {
+            Taint::Clean => Slots::default(),
+            Taint::Pending { slots, .. } => slots,
+            failed => return Ok(failed),
+        };
+        let size = (SLOTS * FaultRecord::SIZE) as u64;
+        let memory = match &mut ledger.records {
+            Some(memory) => memory,
+            records => {
+                let memory = self.driver().allocate(size)?;
+                self.driver().zero(Span { memory: &memory, offset: 0, size })?;
+                ledger.launches.reserve(SLOTS);
+                ledger.bytes.reserve(size as usize);
+                records.insert(memory)
+            }
+        };
+        let slot = ledger.launches.len();
+        ledger.launches.push(Launched {
+            kernel,
+            launcher: thread::current().id(),
+            inherited: slots,
+        });
+        queue(Some(Record { array: Span { memory, offset: 0, size }, slot }))?;
+        slots.insert(slot);
+        Ok(ledger.pending(slots))
+    }
+
+    /// The error that data with this taint carries. It waits only if that is not yet known.
+    pub(crate) fn verify(&self, mut taint: Taint) -> Result<()> {
+        if let Taint::Pending { .. } = taint {
+            lock(&self.0.ledger).refresh(&mut taint);
+        }
+        if let Taint::Pending { round, .. } = taint {
+            // The long wait comes before the lock, so that other threads can go on launching.
+            self.driver().finish()?;
+            let mut ledger = lock(&self.0.ledger);
+            if ledger.round == round {
+                ledger.end_round(self)?;
+            }
+            ledger.refresh(&mut taint);
+        }
+        let Taint::Failed(failure) = taint else { return Ok(()) };
+        failure.seen.store(true, Ordering::Relaxed);
+        Err(failure.error.clone())
+    }
+
+    /// Gives the first error of this thread's launches that nobody has read, and forgets them all.
+    pub(super) fn report_unread(&self) -> Result<()> {
+        let mut ledger = lock(&self.0.ledger);
+        let this_thread = thread::current().id();
+        if ledger.launches.iter().any(|launch| launch.launcher == this_thread) {
+            ledger.end_round(self)?;
+        }
+        let own = ledger.unread.extract_if(.., |failure| failure.launcher == this_thread);
+        let unseen: Vec<_> = own.filter(|failure| !failure.seen.load(Ordering::Relaxed)).collect();
+        unseen.first().map_or(Ok(()), |failure| Err(failure.error.clone()))
+    }
+}

@@ -1,0 +1,132 @@
+//! Reuse of device memory.
+//!
+//! A device has one ordered queue, so memory can go to its next user while work on it is queued.
+
+use super::{Device, Memory, Span};
+use crate::{Error, Result, lock};
+use std::collections::VecDeque;
+
+/// Searching more than this many blocks would take longer than the driver does.
+const MAX_IDLE_BLOCKS: usize = 256;
+
+/// Memory that has been freed, the oldest first.
+#[derive(Default)]
+pub(super) struct Pool {
+    idle: VecDeque<Block>,
+    idle_bytes: u64,
+    used_bytes: u64,
+    most_used_bytes: u64,
+}
+
+struct Block {
+    memory: Memory,
+    size: u64,
+}
+
+/// Device memory, with unspecified contents, that goes back to the pool when it is dropped.
+pub(crate) struct Lease {
+    device: Device,
+    block: Option<Block>,
+    size: u64,
+}
+
+impl Lease {
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// The bytes that were asked for.
+    pub(crate) fn span(&self) -> Span<'_> {
+        let memory = &self.block.as_ref().expect("only `drop` takes the block").memory;
+        Span { memory, offset: 0, size: self.size }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let Some(block) = self.block.take() else { return };
+        let capacity = self.device.0.info.memory;
+        let mut pool = lock(&self.device.0.pool);
+        pool.used_bytes -= block.size;
+        pool.idle_bytes += block.size;
+        pool.idle.push_back(block);
+        let excess = pool.remove_excess(capacity);
+        // A driver may wait for its queue before it frees memory, so not under the lock.
+        drop(pool);
+        drop(excess);
+    }
+}
+
+impl Pool {
+    /// The smallest block that holds `size` bytes with little to spare.
+    fn take(&mut self, size: u64) -> Option<Block> {
+        let fits = |block: &Block| block.size >= size && block.size - size <= size / 8;
+        let newest_first = self.idle.iter().enumerate().rev().filter(|(_, block)| fits(block));
+        let (position, _) = newest_first.min_by_key(|(_, block)| block.size)?;
+        let block = self.idle.remove(position)?;
+        self.idle_bytes -= block.size;
+        Some(block)
+    }
+
+    /// Keeps no more idle than the program has ever used at once, and leaves most of the device to
+    /// other libraries and processes.
+    fn remove_excess(&mut self, capacity: Option<u64>) -> Vec<Block> {
+        let limit = self.most_used_bytes.max(64 << 20).min(capacity.map_or(1 << 30, |all| all / 4));
+        let mut excess = Vec::new();
+        while (self.idle_bytes > limit || self.idle.len() > MAX_IDLE_BLOCKS)
+            && let Some(oldest) = self.idle.pop_front()
+        {
+            self.idle_bytes -= oldest.size;
+            excess.push(oldest);
+        }
+        excess
+    }
+}
+
+/// Rounds small sizes to few classes, so that they match more often, and wastes little on large ones.
+fn block_size(size: u64) -> Option<u64> {
+    const STEP: u64 = 64 << 10;
+    if size <= STEP {
+        Some(size.max(256).next_power_of_two())
+    } else {
+        size.checked_next_multiple_of(STEP)
+    }
+}
+
+impl Device {
+    /// Takes `size` bytes, which may be none, from the pool or else from the driver.
+    pub(crate) fn lease(&self, size: u64) -> Result<Lease> {
+        let out_of_memory = Error::OutOfMemory { bytes: Some(size) };
+        let capacity = self.0.info.memory.unwrap_or(isize::MAX as u64);
+        let Some(rounded) = block_size(size).filter(|_| size <= capacity) else {
+            return Err(out_of_memory);
+        };
+        let reused = lock(&self.0.pool).take(rounded);
+        let block = match reused.map_or_else(|| self.allocate(rounded), Ok) {
+            Err(Error::OutOfMemory { .. }) => return Err(out_of_memory),
+            other => other?,
+        };
+        let mut pool = lock(&self.0.pool);
+        pool.used_bytes += block.size;
+        pool.most_used_bytes = pool.most_used_bytes.max(pool.used_bytes);
+        Ok(Lease { device: self.clone(), block: Some(block), size })
+    }
+
+    fn allocate(&self, size: u64) -> Result<Block> {
+        // Queued work keeps freed memory alive, so a host that runs ahead would use it all.
+        self.note_queued(size)?;
+        let memory = match self.driver().allocate(size) {
+            Err(Error::OutOfMemory { .. }) => {
+                let mut pool = lock(&self.0.pool);
+                pool.idle_bytes = 0;
+                let idle = std::mem::take(&mut pool.idle);
+                drop(pool);
+                drop(idle);
+                self.driver().finish()?;
+                self.driver().allocate(size)
+            }
+            other => other,
+        }?;
+        Ok(Block { memory, size })
+    }
+}

@@ -1,0 +1,175 @@
+//! The forms of a kernel on one device, and their compilation.
+
+use super::{Chain, Prepared};
+use crate::device::Program;
+use crate::{Device, Error, Result, lock};
+use anykern_core::backend::Capabilities;
+use anykern_core::ir::{Inst, Module, Space};
+use anykern_core::mapping::{self, Mapped, Plan, Profile, Source};
+use anykern_core::passes::{self, Condition};
+use anykern_core::validate;
+
+/// Launches that keep changing in ways that matter must not keep the compiler busy.
+const MAX_FAST_FORMS: usize = 6;
+const MAX_FRUITLESS_TRIES: usize = 6;
+
+pub(super) struct Forms {
+    pub(super) device: Device,
+    checked: Form,
+    fast: Chain<(Condition, Form)>,
+    /// The inputs of launches for which there was no fast form.
+    fruitless: Chain<Vec<(u64, u64)>>,
+}
+
+/// A thread module for one device.
+pub(crate) struct Form {
+    pub(crate) profile: Profile,
+    /// None in the checked form, which is the kernel's own.
+    module: Option<Module>,
+    variants: Chain<(Plan, bool, Result<Variant>)>,
+}
+
+/// A form that is ready to launch with one plan.
+pub(crate) struct Variant {
+    pub(crate) plan: Plan,
+    pub(crate) params: Vec<Source>,
+    pub(crate) scalars: Vec<usize>,
+    pub(crate) program: Program,
+}
+
+impl Forms {
+    pub(super) fn new(kernel: &Prepared, device: &Device) -> Forms {
+        let (fast, fruitless) = Default::default();
+        Forms { device: device.clone(), checked: Form::new(kernel, None), fast, fruitless }
+    }
+
+    pub(super) fn choose(&self, kernel: &Prepared, inputs: &[(u64, u64)]) -> &Form {
+        self.known(inputs).unwrap_or_else(|| {
+            let _compiling = lock(&kernel.compiling);
+            self.known(inputs).unwrap_or_else(|| self.specialise(kernel, inputs))
+        })
+    }
+
+    fn known(&self, inputs: &[(u64, u64)]) -> Option<&Form> {
+        if let Some((_, form)) = self.fast.iter().find(|(condition, _)| condition.holds(inputs)) {
+            return Some(form);
+        }
+        let given_up = self.fast.iter().count() >= MAX_FAST_FORMS
+            || self.fruitless.iter().count() >= MAX_FRUITLESS_TRIES
+            || self.fruitless.iter().any(|tried| tried == inputs);
+        given_up.then_some(&self.checked)
+    }
+
+    fn specialise(&self, kernel: &Prepared, inputs: &[(u64, u64)]) -> &Form {
+        let fast = passes::fast_variant(kernel.module(), inputs, self.device.capabilities(true));
+        let uses_group = self.checked.profile.uses_group;
+        let keeps_barriers =
+            |module: &Module| mapping::check_barriers(module, kernel.signature()).is_ok();
+        match fast.filter(|(module, _)| !uses_group || keeps_barriers(module)) {
+            Some((module, condition)) => {
+                let dump = kernel.dump.variant(&format!("{}.fast", self.device.backend()));
+                dump.text("ir", format_args!("// {condition:?}\n{module}"));
+                &self.fast.push((condition, Form::new(kernel, Some(module)))).1
+            }
+            None => {
+                self.fruitless.push(inputs.to_vec());
+                &self.checked
+            }
+        }
+    }
+}
+
+impl Form {
+    fn new(kernel: &Prepared, module: Option<Module>) -> Form {
+        let profile = Profile::of(module.as_ref().unwrap_or(kernel.module()), kernel.signature());
+        Form { profile, module, variants: Chain::default() }
+    }
+
+    /// `aligned` says whether every span of the launch starts at a multiple of 16 bytes.
+    pub(crate) fn variant(
+        &self,
+        kernel: &Prepared,
+        device: &Device,
+        plan: Plan,
+        aligned: bool,
+    ) -> Result<&Variant> {
+        let aligned = aligned && device.capabilities(true).widest_run != 0;
+        let find = || self.variants.iter().find(|known| (known.0, known.1) == (plan, aligned));
+        let (_, _, variant) = match find() {
+            Some(known) => known,
+            None => {
+                let _compiling = lock(&kernel.compiling);
+                match find().ok_or_else(|| self.compile(kernel, device, plan, aligned)) {
+                    Ok(known) => known,
+                    // A driver's failure may pass, as a lack of memory does.
+                    Err(Err(error @ (Error::OutOfMemory { .. } | Error::Driver { .. }))) => {
+                        return Err(error);
+                    }
+                    Err(compiled) => self.variants.push((plan, aligned, compiled)),
+                }
+            }
+        };
+        variant.as_ref().map_err(Error::clone)
+    }
+
+    fn compile(
+        &self,
+        kernel: &Prepared,
+        device: &Device,
+        plan: Plan,
+        aligned: bool,
+    ) -> Result<Variant> {
+        let capabilities = device.capabilities(aligned);
+        let dump = kernel.dump.variant(device.backend());
+        let thread = self.module.as_ref().unwrap_or(kernel.module());
+        let Mapped { mut module, params, scalars } = mapping::map(thread, kernel.signature(), plan);
+        dump.text("mapped.ir", format_args!("// {plan:?}\n// {params:?}\n{module}"));
+        check_atomics(&module, capabilities)?;
+        passes::finish(&mut module, capabilities);
+        dump.text("device.ir", &module);
+        check_limits(&module, capabilities)?;
+        validate::device_module(&module, capabilities).map_err(Error::bug)?;
+        let code = device.driver().emit(&module)?;
+        dump.bytes(extension(device), &code.bytes);
+        Ok(Variant { plan, params, scalars, program: device.driver().build(&code)? })
+    }
+}
+
+/// Nothing can stand in for atomics of 64 bits.
+fn check_atomics(module: &Module, capabilities: &Capabilities) -> Result<()> {
+    let mut bits = 0;
+    for id in module.callees_first() {
+        module.function(id).body.walk(&mut |statement| {
+            if let Inst::Atomic { address, .. } = &statement.inst {
+                bits = bits.max(8 * address.cell.size());
+            }
+        });
+    }
+    Error::check_limit(
+        "bits in an atomic",
+        bits.into(),
+        if capabilities.atomic64 { 64 } else { 32 },
+    )
+}
+
+fn check_limits(module: &Module, capabilities: &Capabilities) -> Result<()> {
+    let (mut bindings, mut shared) = (0, 0);
+    for &id in &module.memories_used()[module.entry.index()] {
+        match module.memory(id).space {
+            Space::Global { .. } => bindings += 1,
+            Space::Shared { cell, len } => shared += u64::from(cell.size()) * u64::from(len),
+            Space::Constant { .. } | Space::Private { .. } => {}
+        }
+    }
+    Error::check_limit("arrays in one launch", bindings, capabilities.max_bindings.into())?;
+    Error::check_limit("bytes of shared memory", shared, capabilities.max_shared_bytes.into())
+}
+
+fn extension(device: &Device) -> &'static str {
+    match device.backend() {
+        "cuda" => "ptx",
+        "opencl" => "cl",
+        "wgpu" => "wgsl",
+        _ => "bin",
+    }
+}

@@ -1,0 +1,278 @@
+//! A launch whose arguments are known to fit its kernel, and the course of one that does not reduce.
+
+use super::argument::Role;
+use super::pass::Pass;
+use super::staging::{Staged, Staging};
+use super::{Argument, Launch};
+use crate::array::Place;
+use crate::device::{Record, Taint};
+use crate::host::{ElementType, HostSlice};
+use crate::kernel::Prepared;
+use crate::shape::{self, Extents};
+use crate::{Device, Error, Result, lock};
+use anykern_core::kernel::{Input, Parameter, Passing};
+use anykern_core::mapping::{GroupShape, Plan};
+use anykern_core::types::DataType;
+
+pub(super) struct Call {
+    pub(super) kernel: &'static Prepared,
+    pub(super) device: Device,
+    pub(super) grid: Extents,
+    pub(super) threads: usize,
+    pub(super) group: Option<GroupShape>,
+}
+
+impl Call {
+    /// Checks all that the kernel takes on trust. Nothing is written before this.
+    pub(super) fn new(
+        launch: &Launch,
+        kernel: &'static Prepared,
+        arguments: &[Argument<'_>],
+        result: Option<&ElementType>,
+    ) -> Result<Self> {
+        check_types(kernel, arguments, result)?;
+        let grid = choose_grid(kernel, launch.grid.as_deref(), arguments)?;
+        let threads = shape::count(&grid)?;
+        let device = choose_device(kernel, launch.device.as_ref(), arguments)?;
+        let group = choose_group(kernel, launch.group.as_deref(), &device, &grid)?;
+        let kernel = match group {
+            Some(shape) if kernel.needs_group => kernel.for_group(shape)?,
+            _ => kernel,
+        };
+        Ok(Call { kernel, device, grid, threads, group })
+    }
+
+    /// Runs the kernel, and collects what its threads return if there is room for that.
+    pub(super) fn run(
+        &self,
+        arguments: &mut [Argument<'_>],
+        mut results: Option<HostSlice<'_>>,
+    ) -> Result<()> {
+        let on_host = |argument: &Argument<'_>| matches!(argument.place, Place::Host(_));
+        let mut arrays =
+            arguments.iter().filter(|argument| argument.role != Role::Value).peekable();
+        let queued = results.is_none() && arrays.peek().is_some() && !arrays.any(on_host);
+        if self.threads == 0 {
+            return if queued {
+                self.track(arguments, None, |_| Ok(())).map(drop)
+            } else {
+                self.verify_inputs(arguments)
+            };
+        }
+
+        let mut staging = Staging::default();
+        let output = results.as_ref().map(|to| Staged::room_for(&self.device, to)).transpose()?;
+        let mut pass = Pass::new(self, arguments, &mut staging)?;
+        if let Some(output) = &output {
+            pass.bind_output(output.span(), output.is_aligned());
+        }
+        let result_size = results.as_ref().map(|results| results.element().layout.size);
+        let variant = pass.compile(Plan::for_run(pass.job(), self.group, result_size))?;
+        let taint = self.track(arguments, pass.faults(), |record| {
+            pass.queue(variant, 0..self.threads as u64, record)
+        })?;
+        drop(pass);
+        if queued {
+            return Ok(());
+        }
+
+        self.device.verify(taint)?;
+        staging.copy_back(arguments)?;
+        output.zip(results.as_mut()).map_or(Ok(()), |(output, results)| output.copy_back(results))
+    }
+
+    /// The error that the buffers among the arguments carry.
+    pub(super) fn verify_inputs(&self, arguments: &[Argument<'_>]) -> Result<()> {
+        self.device.verify(self.track(arguments, None, |_| Ok(()))?)
+    }
+
+    /// Queues work on the arguments, and marks the buffers that it writes with its taint.
+    pub(super) fn track(
+        &self,
+        arguments: &[Argument<'_>],
+        faults: Option<&'static Prepared>,
+        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+    ) -> Result<Taint> {
+        let buffers = arguments.iter().filter_map(|argument| match &argument.place {
+            Place::Device(region) => Some((&region.allocation.taint, argument.role)),
+            Place::Host(_) => None,
+        });
+        let inputs = buffers.clone().map(|(taint, _)| taint);
+        let taint = self.device.track(faults, inputs, queue)?;
+        if !matches!(taint, Taint::Clean) {
+            let written = buffers.filter(|&(_, role)| role == Role::Write);
+            written.for_each(|(output, _)| *lock(output) = taint.clone());
+        }
+        Ok(taint)
+    }
+}
+
+fn check_types(
+    kernel: &Prepared,
+    arguments: &[Argument<'_>],
+    result: Option<&ElementType>,
+) -> Result<()> {
+    let name = kernel.name();
+    let parameters = &kernel.signature().arguments;
+    if arguments.len() != parameters.len() {
+        let (takes, given) = (parameters.len(), arguments.len());
+        let message = format!("kernel `{name}` takes {takes} arguments, but was given {given}");
+        return Err(Error::Argument { message });
+    }
+    // Describing a type allocates, so it is done only for a type that has not fitted before.
+    let fits = |position: usize, given: &ElementType, expected: &DataType| {
+        let accepted = &kernel.accepted_types[position];
+        accepted.get() == Some(&given.id)
+            || ((given.describe)() == *expected && (accepted.get_or_init(|| given.id), true).1)
+    };
+    for (position, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
+        let role = match parameter.passing {
+            Passing::Value | Passing::ValueInMemory => Role::Value,
+            Passing::Element { written }
+            | Passing::Slice { written }
+            | Passing::View { written, .. } => {
+                if written {
+                    Role::Write
+                } else {
+                    Role::Read
+                }
+            }
+        };
+        let element = argument.place.element();
+        if argument.role != role || !fits(position, element, &parameter.ty) {
+            let given = match argument.role {
+                Role::Value => "a value",
+                Role::Read => "an array",
+                Role::Write => "a mutable array",
+            };
+            let (parameter, ty) = (&parameter.name, (element.name)());
+            let message = format!("`{parameter}` of kernel `{name}` cannot be {given} of `{ty}`");
+            return Err(Error::Argument { message });
+        }
+        if let Passing::View { rank, .. } = parameter.passing
+            && let shape = argument.place.shape()
+            && shape.len() != rank
+        {
+            let problem = format_args!(
+                "`{}` is a view with {rank} axes, but the array has shape {shape:?}",
+                parameter.name
+            );
+            return Err(shape_error(kernel, problem));
+        }
+    }
+    match result {
+        Some(result) if !fits(parameters.len(), result, &kernel.signature().result) => {
+            let message = format!("kernel `{name}` does not return `{}`", (result.name)());
+            Err(Error::Argument { message })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn shape_error(kernel: &Prepared, problem: std::fmt::Arguments<'_>) -> Error {
+    Error::Shape { message: format!("kernel `{}`: {problem}", kernel.name()) }
+}
+
+fn choose_grid(
+    kernel: &Prepared,
+    given: Option<&[usize]>,
+    arguments: &[Argument<'_>],
+) -> Result<Extents> {
+    let mut own_elements = (kernel.signature().arguments.iter().zip(arguments))
+        .filter(|(parameter, _)| matches!(parameter.passing, Passing::Element { .. }))
+        .map(|(Parameter { name, .. }, argument)| (name, argument.place.shape()));
+    let first = own_elements.next();
+    if let Some((name, shape)) = first {
+        if let Some((other, differs)) = own_elements.find(|(_, other)| *other != shape) {
+            let problem = format_args!(
+                "`{name}` has shape {shape:?} and `{other}` has shape {differs:?}, but each thread \
+                 takes one element of both"
+            );
+            return Err(shape_error(kernel, problem));
+        }
+        if let Some(grid) = given.filter(|grid| !shape::compatible(grid, shape)) {
+            let problem = format_args!(
+                "the grid is {grid:?} and `{name}` has shape {shape:?}, but each thread takes one \
+                 element of it"
+            );
+            return Err(shape_error(kernel, problem));
+        }
+    }
+    let Some(grid) = given.or(first.map(|(_, shape)| shape)) else {
+        let problem = format_args!(
+            "no `&T` or `&mut T` parameter gives the number of threads; set it with \
+             `{}::on(&device).grid(n)`",
+            kernel.name()
+        );
+        return Err(shape_error(kernel, problem));
+    };
+    match kernel.signature().grid_rank {
+        Some(rank) if rank != grid.len() => {
+            let problem = format_args!("it needs a grid of {rank} axes, but the grid is {grid:?}");
+            Err(shape_error(kernel, problem))
+        }
+        _ => Ok(Extents::from_slice(grid)),
+    }
+}
+
+fn choose_group(
+    kernel: &Prepared,
+    given: Option<&[usize]>,
+    device: &Device,
+    grid: &[usize],
+) -> Result<Option<GroupShape>> {
+    let Some(group) = given else {
+        if !kernel.needs_group {
+            return Ok(None);
+        }
+        let problem = format_args!(
+            "it uses its group, so its result may depend on the group's size; set that with \
+             `{}::on(&device).group(n)`",
+            kernel.name()
+        );
+        return Err(shape_error(kernel, problem));
+    };
+    let by_axis = kernel.signature().inputs.iter().any(|input| {
+        matches!(
+            input,
+            Input::LocalCoordinate(_) | Input::GroupCoordinate(_) | Input::GroupExtent(_)
+        )
+    });
+    if group.is_empty() || (group.len() != grid.len() && (by_axis || group.len() != 1)) {
+        let problem =
+            format_args!("the group {group:?} must have as many axes as the grid {grid:?}");
+        return Err(shape_error(kernel, problem));
+    }
+    let threads = shape::count(group)?;
+    let divides = match group {
+        _ if threads == 0 => false,
+        [_] => shape::count(grid)?.is_multiple_of(threads),
+        _ => grid.iter().zip(group).all(|(extent, &size)| extent.is_multiple_of(size)),
+    };
+    if !divides {
+        let problem = format_args!("the grid {grid:?} is not a multiple of the group {group:?}");
+        return Err(shape_error(kernel, problem));
+    }
+    let limit = device.capabilities(true).max_group_threads.min(GroupShape::MAX_THREADS);
+    Error::check_limit("threads in a group", threads as u64, limit.into())?;
+    Error::check_limit("axes in a group", group.len() as u64, GroupShape::MAX_RANK as u64)?;
+    Ok(Some(GroupShape::new(group)))
+}
+
+fn choose_device(
+    kernel: &Prepared,
+    given: Option<&Device>,
+    arguments: &[Argument<'_>],
+) -> Result<Device> {
+    let mut chosen = given;
+    for (parameter, argument) in kernel.signature().arguments.iter().zip(arguments) {
+        let Place::Device(region) = &argument.place else { continue };
+        let (device, home) = (*chosen.get_or_insert(region.device()), region.device());
+        if home != device {
+            let (kernel, name) = (kernel.name(), &parameter.name);
+            let message = format!("kernel `{kernel}` runs on {device}, but `{name}` is on {home}");
+            return Err(Error::Argument { message });
+        }
+    }
+    chosen.cloned().map_or_else(Device::best, Ok)
+}

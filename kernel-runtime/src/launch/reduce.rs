@@ -1,0 +1,212 @@
+//! The course of a launch that reduces: partial results for each block, then the tree over those.
+
+use super::Argument;
+use super::call::Call;
+use super::pass::Pass;
+use super::staging::Staging;
+use crate::device::{Lease, Record, Span, Taint};
+use crate::kernel::Prepared;
+use crate::{Error, Result};
+use anykern_core::mapping::{BLOCK, Merge, Partials, Plan, Reduction};
+use std::sync::Mutex;
+
+/// Reading and combining this many bytes of partial results costs the host about one more launch.
+const HOST_SHARE: u64 = 8 << 10;
+/// The most memory that the results of heavy threads take, on their way to being reduced.
+const STAGE_BYTES: u64 = 128 << 20;
+
+/// What makes partial results of the results of threads.
+#[derive(Clone, Copy)]
+enum Combiner {
+    Fixed(Reduction),
+    Function(&'static Prepared),
+}
+
+impl Combiner {
+    /// The kernel that a plan for a reduction runs in place of this one.
+    fn around(self, kernel: &'static Prepared) -> Result<&'static Prepared> {
+        match self {
+            Combiner::Fixed(_) => Ok(kernel),
+            Combiner::Function(function) => kernel.merged(function),
+        }
+    }
+
+    fn plan(self, pass: &Pass<'_>) -> Plan {
+        let reduction = match self {
+            Combiner::Fixed(reduction) => Some(reduction),
+            Combiner::Function(_) => None,
+        };
+        Plan::for_reduction(pass.job(), reduction)
+    }
+
+    /// The bytes of the partial results of whole blocks of a kernel's threads.
+    fn bytes(self, kernel: &Prepared, threads: u64) -> u64 {
+        let (count, size) = match self {
+            Combiner::Fixed(how) => (threads / u64::from(BLOCK), kernel.partials(how).size()),
+            Combiner::Function(_) => {
+                (Merge::totals(threads), kernel.signature().result.layout.size)
+            }
+        };
+        count * size as u64
+    }
+}
+
+impl Call {
+    /// Writes the total to `result`, which holds zeros, as a device stores it.
+    pub(super) fn reduce(
+        &self,
+        arguments: &mut [Argument<'_>],
+        reduction: Reduction,
+        result: &mut [u8],
+    ) -> Result<()> {
+        match (self.threads, reduction) {
+            (0, Reduction::Sum) => return self.verify_inputs(arguments),
+            (0, _) => return Err(Error::Empty { kernel: self.kernel.name().into() }),
+            _ if result.is_empty() => return self.run_and_wait(arguments),
+            _ => {}
+        }
+        let layout = self.kernel.partials(reduction);
+        let size = layout.size() as u64;
+        let mut count = (self.threads as u64).div_ceil(BLOCK.into());
+        let mut partials = self.device.lease(count.saturating_mul(size))?;
+        let mut staging = Staging::default();
+        let combiner = Combiner::Fixed(reduction);
+        let mut taint = self.reduce_blocks(arguments, &mut staging, combiner, partials.span())?;
+        while count > 1 && count * size > HOST_SHARE {
+            let (kernel, folded) =
+                (self.kernel.folding(reduction)?, count.div_ceil(Partials::FAN_IN));
+            partials = self.fold(kernel, &partials, [count, folded], size, &mut taint)?;
+            count = folded;
+        }
+
+        let mut bytes = vec![0; (count * size) as usize];
+        self.device.driver().read(partials.span().memory, 0, &mut bytes)?;
+        self.device.verify(taint)?;
+        layout.finish(&bytes, result);
+        staging.copy_back(arguments)
+    }
+
+    /// Merges the results into `total`, which holds the identity as a device stores it.
+    pub(super) fn merge(
+        &self,
+        arguments: &mut [Argument<'_>],
+        function: &'static Prepared,
+        total: &mut [u8],
+    ) -> Result<()> {
+        let folding = function.folding_with_itself()?;
+        if function.signature().result != self.kernel.signature().result {
+            let (function, kernel) = (function.name(), self.kernel.name());
+            let message = format!("`{function}` does not merge what kernel `{kernel}` returns");
+            return Err(Error::Argument { message });
+        }
+        if self.threads == 0 || total.is_empty() {
+            return self.run_and_wait(arguments);
+        }
+        let (size, mut count) = (total.len() as u64, Merge::totals(self.threads as u64) + 1);
+        let mut totals = self.device.lease(count.saturating_mul(size))?;
+        self.device.write_bytes(totals.span(), ((count - 1) * size) as usize, total)?;
+        let mut staging = Staging::default();
+        let combiner = Combiner::Function(function);
+        let mut taint = self.reduce_blocks(arguments, &mut staging, combiner, totals.span())?;
+        while count > 1 {
+            let folded = count.div_ceil(Merge::FAN_IN);
+            totals = self.fold(folding, &totals, [count, folded], size, &mut taint)?;
+            count = folded;
+        }
+
+        self.device.driver().read(totals.span().memory, 0, total)?;
+        self.device.verify(taint)?;
+        staging.copy_back(arguments)
+    }
+
+    /// For a reduction that has nothing to combine.
+    fn run_and_wait(&self, arguments: &mut [Argument<'_>]) -> Result<()> {
+        self.run(arguments, None)?;
+        self.verify_inputs(arguments)
+    }
+
+    fn reduce_blocks(
+        &self,
+        arguments: &[Argument<'_>],
+        staging: &mut Staging,
+        combiner: Combiner,
+        partials: Span<'_>,
+    ) -> Result<Taint> {
+        let pass = Pass::new(self, arguments, staging)?;
+        if Plan::should_stage(pass.job()) {
+            return self.in_two_passes(arguments, pass, combiner, partials);
+        }
+        let mut pass = pass.with_kernel(combiner.around(self.kernel)?);
+        pass.bind_output(partials, true);
+        let variant = pass.compile(combiner.plan(&pass))?;
+        let threads = self.threads as u64;
+        self.track(arguments, pass.faults(), |record| pass.queue(variant, 0..threads, record))
+    }
+
+    /// Collects the results of a batch of threads and reduces those, batch after batch.
+    fn in_two_passes(
+        &self,
+        arguments: &[Argument<'_>],
+        pass: Pass<'_>,
+        combiner: Combiner,
+        partials: Span<'_>,
+    ) -> Result<Taint> {
+        let threads = self.threads as u64;
+        let size = self.kernel.signature().result.layout.size;
+        // Four blocks keep the partial results of each batch aligned.
+        let unit = 4 * u64::from(BLOCK);
+        let (plan, batch) = match pass.job().profile.uses_group {
+            true => (Plan::for_run(pass.job(), self.group, Some(size)), threads),
+            false => {
+                let bytes = STAGE_BYTES.min(pass.job().capabilities.max_binding_bytes);
+                (Plan::flat(pass.job(), Some(size)), (bytes / size as u64 / unit).max(1) * unit)
+            }
+        };
+        let batch = batch.min(threads);
+        let results = self.device.lease(batch.saturating_mul(size as u64))?;
+
+        let mut collecting = pass.reborrow();
+        collecting.bind_output(results.span(), true);
+        let collect = collecting.compile(plan)?;
+        let (loader, grid) = (combiner.around(self.kernel.loading()?)?, [batch as usize]);
+        let mut loading = Pass::unbound(&self.device, loader, &grid, batch);
+        loading.bind(0, results.span(), true);
+        loading.bind_output(partials, true);
+        let load = loading.compile(combiner.plan(&loading))?;
+
+        let mut taint = Taint::Clean;
+        for first in (0..threads).step_by(batch as usize) {
+            let len = batch.min(threads - first);
+            let queue =
+                |record: Option<Record<'_>>| collecting.queue(collect, first..first + len, record);
+            let collected = self.track(arguments, collecting.faults(), queue)?;
+            let offset = combiner.bytes(self.kernel, first);
+            loading.bind_output(Span { offset, size: partials.size - offset, ..partials }, true);
+            let inputs = [taint, collected].map(Mutex::new);
+            let queue = |record: Option<Record<'_>>| loading.queue(load, 0..len, record);
+            taint = self.device.track(loading.faults(), inputs.iter(), queue)?;
+        }
+        Ok(taint)
+    }
+
+    /// Takes the tree a few levels further, from `count` partial results of `size` bytes to `folded`.
+    fn fold(
+        &self,
+        kernel: &'static Prepared,
+        from: &Lease,
+        [count, folded]: [u64; 2],
+        size: u64,
+        taint: &mut Taint,
+    ) -> Result<Lease> {
+        let (to, grid) = (self.device.lease(folded * size)?, [folded as usize]);
+        let mut pass = Pass::unbound(&self.device, kernel, &grid, count);
+        pass.bind(0, from.span(), true);
+        pass.bind(1, to.span(), true);
+        let variant = pass.compile(Plan::flat(pass.job(), None))?;
+        let inputs = [Mutex::new(std::mem::take(taint))];
+        let queue = |record: Option<Record<'_>>| pass.queue(variant, 0..folded, record);
+        *taint = self.device.track(pass.faults(), inputs.iter(), queue)?;
+        drop(pass);
+        Ok(to)
+    }
+}
