@@ -19,6 +19,8 @@ pub mod legalise;
 
 pub mod mapping;
 
+pub mod math;
+
 pub mod passes;
 
 #[cfg(any(test, feature = "testing"))]
