@@ -2,7 +2,8 @@
 
 pub use anykern_core::types::DeviceType;
 pub use anykern_runtime::{
-    Array, ArrayMut, Buffer, Device, Error, Number, Result, Shape, ShapeOf, Summable,
+    Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
+    MissingBackend, Number, Result, Shape, ShapeOf, Summable,
 };
 
 /// What most programs need.

@@ -4,6 +4,7 @@
 
 mod array;
 mod buffer;
+mod cache;
 mod device;
 mod error;
 mod host;

@@ -53,6 +53,10 @@ impl<'a> Region<'a> {
         self.device().verify(taint)
     }
 
+    fn interrupted(self, error: &Error) {
+        *lock(&self.allocation.taint) = Taint::interrupted(error);
+    }
+
     /// Notes that the region now holds data with the taint of `source`, or else clean data.
     fn overwritten(self, source: Option<&Allocation>) {
         let whole = self.span().size == self.allocation.lease.span().size;
@@ -71,7 +75,7 @@ pub(super) fn copy(from: Place<'_>, to: Place<'_>) -> Result<()> {
     }
     match (from, to) {
         (Place::Host(from), Place::Device(to)) => {
-            to.device().write(&from, to.span())?;
+            to.device().write(&from, to.span()).inspect_err(|error| to.interrupted(error))?;
             to.overwritten(None);
         }
         (Place::Device(from), Place::Host(mut to)) => {
@@ -83,7 +87,8 @@ pub(super) fn copy(from: Place<'_>, to: Place<'_>) -> Result<()> {
             if !queued {
                 from.verify()?;
             }
-            to.device().copy_from(from.device(), from.span(), to.span())?;
+            let copied = to.device().copy_from(from.device(), from.span(), to.span());
+            copied.inspect_err(|error| to.interrupted(error))?;
             to.overwritten(queued.then_some(from.allocation));
         }
         (Place::Host(_), Place::Host(_)) => unreachable!("every copy is a method of a buffer"),

@@ -88,7 +88,7 @@ type Probe = fn() -> Result<Vec<DeviceInfo>, DriverError>;
 type Open = fn(usize) -> Result<Box<dyn Driver>, DriverError>;
 
 /// A backend and its devices. It starts its driver only when it is first asked about them.
-pub(super) struct Family {
+pub(crate) struct Family {
     name: &'static str,
     /// None if its cargo feature is off.
     entry_points: Option<(Probe, Open)>,
@@ -134,7 +134,7 @@ fn open_cpu(ordinal: usize) -> Result<Box<dyn Driver>, DriverError> {
 }
 
 impl Family {
-    pub(super) const fn new(name: &'static str, entry_points: Option<(Probe, Open)>) -> Family {
+    pub(crate) const fn new(name: &'static str, entry_points: Option<(Probe, Open)>) -> Family {
         Family { name, entry_points, probed: OnceLock::new(), opened: Mutex::new(Vec::new()) }
     }
 
@@ -171,7 +171,7 @@ impl Family {
     }
 }
 
-pub(super) fn choose(families: &[Family]) -> Result<Device> {
+pub(crate) fn choose(families: &[Family]) -> Result<Device> {
     for kind in [DeviceKind::DiscreteGpu, DeviceKind::IntegratedGpu, DeviceKind::Cpu] {
         for family in families {
             if let Some(device) = family.ordinals_of(kind).find_map(|n| family.device(n).ok()) {
@@ -184,7 +184,7 @@ pub(super) fn choose(families: &[Family]) -> Result<Device> {
     Err(no_device(families, problem))
 }
 
-pub(super) fn open(families: &[Family], name: &str) -> Result<Device> {
+pub(crate) fn open(families: &[Family], name: &str) -> Result<Device> {
     let missing = |why: &str| no_device(families, &format!("cannot open {:?}: {why}", name.trim()));
     let (backend, number) = name.split_once(':').map_or((name, None), |(a, b)| (a, Some(b)));
     let family = families.iter().find(|family| family.name.eq_ignore_ascii_case(backend.trim()));

@@ -22,6 +22,7 @@ pub(crate) type Spans<'a, M = Memory> = SmallVec<[backend::Span<'a, M>; 20]>;
 pub(crate) trait Driver: Send + Sync {
     fn info(&self) -> &DeviceInfo;
     fn capabilities(&self) -> &Capabilities;
+    fn has_watchdog(&self) -> bool;
     fn emit(&self, module: &Module) -> Result<Code>;
     fn build(&self, code: &Code) -> Result<Program>;
     fn allocate(&self, size: u64) -> Result<Memory>;
@@ -37,6 +38,9 @@ pub(crate) trait Driver: Send + Sync {
         params: &[u64],
         groups: [u32; 3],
     ) -> Result<()>;
+
+    /// Hands the work that is queued to the device, apart from any that follows.
+    fn flush(&self) -> Result<()>;
 
     /// Waits for all work that is queued.
     fn finish(&self) -> Result<()>;
@@ -71,6 +75,10 @@ impl<B: Backend> Driver for Erased<B> {
 
     fn capabilities(&self) -> &Capabilities {
         self.backend.capabilities()
+    }
+
+    fn has_watchdog(&self) -> bool {
+        self.backend.has_watchdog()
     }
 
     fn emit(&self, module: &Module) -> Result<Code> {
@@ -118,6 +126,10 @@ impl<B: Backend> Driver for Erased<B> {
         // SAFETY: the caller keeps the same contract.
         unsafe { self.backend.launch(program, &bindings, params, groups) }
             .map_err(Error::from_driver)
+    }
+
+    fn flush(&self) -> Result<()> {
+        self.backend.fence().map(drop).map_err(Error::from_driver)
     }
 
     fn finish(&self) -> Result<()> {

@@ -33,6 +33,14 @@ pub(crate) enum Taint {
     Failed(Arc<Failure>),
 }
 
+impl Taint {
+    /// For data that was being written when a call returned this error.
+    pub(crate) fn interrupted(error: &Error) -> Taint {
+        let (error, launcher) = (error.clone(), thread::current().id());
+        Taint::Failed(Arc::new(Failure { error, launcher, seen: AtomicBool::new(true) }))
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Slots([u64; SLOTS / 64]);
 

@@ -10,6 +10,11 @@ pub use discovery::MissingBackend;
 pub(crate) use driver::{Driver, Memory, Program, Span, Spans};
 pub(crate) use faults::{Record, Taint};
 pub(crate) use pool::Lease;
+#[cfg(test)]
+pub(crate) use {
+    discovery::{Family, choose, open},
+    driver::erase,
+};
 
 use crate::Result;
 use anykern_core::backend::{Capabilities, DeviceInfo, DeviceKind};
@@ -48,7 +53,7 @@ const QUEUE_STRIDE: u64 = 256 << 20;
 const COMMAND_COST: u64 = QUEUE_STRIDE / 512;
 
 impl Device {
-    fn new(
+    pub(crate) fn new(
         backend: &'static str,
         ordinal: usize,
         info: DeviceInfo,
@@ -107,6 +112,11 @@ impl Device {
     pub fn sync(&self) -> Result<()> {
         self.driver().finish()?;
         self.report_unread()
+    }
+
+    /// All that its emitted code depends on, beside the module and the capabilities.
+    pub(crate) fn identity(&self) -> [&str; 3] {
+        [self.backend(), self.name(), self.driver_version()]
     }
 
     pub(crate) fn driver(&self) -> &'static dyn Driver {

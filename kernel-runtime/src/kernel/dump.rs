@@ -23,8 +23,12 @@ impl Dump {
         Dump(self.0.as_ref().map(|stem| unique(stem.with_added_extension(backend))))
     }
 
+    pub(super) fn is_on(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub(super) fn text(&self, extension: &str, text: impl Display) {
-        if self.0.is_some() {
+        if self.is_on() {
             self.bytes(extension, text.to_string().as_bytes());
         }
     }

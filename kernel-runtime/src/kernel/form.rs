@@ -1,13 +1,15 @@
 //! The forms of a kernel on one device, and their compilation.
 
+use super::pace::KnownPace;
 use super::{Chain, Prepared};
 use crate::device::Program;
-use crate::{Device, Error, Result, lock};
+use crate::{Device, Error, Result, cache, lock};
 use anykern_core::backend::Capabilities;
 use anykern_core::ir::{Inst, Module, Space};
 use anykern_core::mapping::{self, Mapped, Plan, Profile, Source};
 use anykern_core::passes::{self, Condition};
 use anykern_core::validate;
+use std::sync::Mutex;
 
 /// Launches that keep changing in ways that matter must not keep the compiler busy.
 const MAX_FAST_FORMS: usize = 6;
@@ -35,6 +37,7 @@ pub(crate) struct Variant {
     pub(crate) params: Vec<Source>,
     pub(crate) scalars: Vec<usize>,
     pub(crate) program: Program,
+    pub(crate) pace: Mutex<KnownPace>,
 }
 
 impl Forms {
@@ -124,14 +127,19 @@ impl Form {
         let thread = self.module.as_ref().unwrap_or(kernel.module());
         let Mapped { mut module, params, scalars } = mapping::map(thread, kernel.signature(), plan);
         dump.text("mapped.ir", format_args!("// {plan:?}\n// {params:?}\n{module}"));
-        check_atomics(&module, capabilities)?;
-        passes::finish(&mut module, capabilities);
-        dump.text("device.ir", &module);
-        check_limits(&module, capabilities)?;
-        validate::device_module(&module, capabilities).map_err(Error::bug)?;
-        let code = device.driver().emit(&module)?;
+        let key = (module.encode(), format!("{capabilities:?}"), device.identity());
+        let mut emit = || {
+            check_atomics(&module, capabilities)?;
+            passes::finish(&mut module, capabilities);
+            dump.text("device.ir", &module);
+            check_limits(&module, capabilities)?;
+            validate::device_module(&module, capabilities).map_err(Error::bug)?;
+            device.driver().emit(&module)
+        };
+        let code = if dump.is_on() { emit() } else { cache::get_or_make(key, emit) }?;
         dump.bytes(extension(device), &code.bytes);
-        Ok(Variant { plan, params, scalars, program: device.driver().build(&code)? })
+        let program = device.driver().build(&code)?;
+        Ok(Variant { plan, params, scalars, program, pace: Mutex::default() })
     }
 }
 

@@ -2,15 +2,18 @@
 //!
 //! A kernel is [`Prepared`] once for all devices. On each device it has a few [`Form`]s: the checked
 //! one, and fast ones for launches that meet their conditions. A form is compiled to a [`Variant`]
-//! for each plan that it is launched with. Groups and reductions derive further kernels from it. All of this lives until the process ends.
+//! for each plan that it is launched with. Groups and reductions derive further kernels from it. All
+//! of this lives until the process ends.
 
 mod chain;
 mod dump;
 mod form;
+mod pace;
 
 pub(crate) use form::{Form, Variant};
+pub(crate) use pace::Pace;
 
-use crate::{Device, Error, Result, lock};
+use crate::{Device, Error, Result, cache, lock};
 use anykern_core::ir::{Module, Type};
 use anykern_core::kernel::{Kernel, KernelSource, Passing, Rejection, Signature};
 use anykern_core::mapping::{self, FaultRecord, GroupShape, Merge, Partials, Reduction};
@@ -71,7 +74,7 @@ impl Prepared {
             let prepared = Prepared::new(lower().map_err(Error::from_rejection)?)?;
             Ok(match mapping::uses_group(&prepared.kernel) {
                 true => Prepared { needs_group: true, ..prepared },
-                false => prepared.optimised(),
+                false => prepared.optimised()?,
             })
         };
         slot.get_or_init(prepare).as_ref().map_err(Error::clone)
@@ -98,10 +101,14 @@ impl Prepared {
         })
     }
 
-    fn optimised(mut self) -> Prepared {
-        passes::optimise(&mut self.kernel.module);
+    fn optimised(mut self) -> Result<Prepared> {
+        let mut module = self.kernel.module;
+        self.kernel.module = cache::get_or_make(module.encode(), || {
+            passes::optimise(&mut module);
+            Ok(module)
+        })?;
         self.dump.text("optimised.ir", &self.kernel.module);
-        self
+        Ok(self)
     }
 
     fn derive(
@@ -118,13 +125,13 @@ impl Prepared {
     }
 
     fn derive_kernel(&self, how: Derivation, make: impl FnOnce() -> Kernel) -> Result<&Prepared> {
-        self.derive(how, || Ok(Prepared::new(make())?.optimised()))
+        self.derive(how, || Prepared::new(make())?.optimised())
     }
 
     /// For a kernel that needs a group.
     pub(crate) fn for_group(&self, shape: GroupShape) -> Result<&Prepared> {
         self.derive(Derivation::Group(shape), || {
-            let prepared = Prepared::new(mapping::specialise(&self.kernel, shape))?.optimised();
+            let prepared = Prepared::new(mapping::specialise(&self.kernel, shape))?.optimised()?;
             let Kernel { module, signature, .. } = &prepared.kernel;
             mapping::check_barriers(module, signature).map_err(Error::from_rejection)?;
             Ok(prepared)
@@ -148,15 +155,12 @@ impl Prepared {
     /// This kernel, merging what it returns into a running total.
     pub(crate) fn merged(&self, function: &'static Prepared) -> Result<&Prepared> {
         let how = Derivation::Merged(std::ptr::from_ref(function).addr());
-        self.derive(
-            how,
-            || Ok(Prepared::new(function.as_merge()?.after(&self.kernel))?.optimised()),
-        )
+        self.derive(how, || Prepared::new(function.as_merge()?.after(&self.kernel))?.optimised())
     }
 
     /// The kernel that folds totals with this function.
     pub(crate) fn folding_with_itself(&self) -> Result<&Prepared> {
-        let make = || Ok(Prepared::new(self.as_merge()?.folding_kernel())?.optimised());
+        let make = || Prepared::new(self.as_merge()?.folding_kernel())?.optimised();
         self.derive(Derivation::FoldingWithItself, make)
     }
 

@@ -98,12 +98,13 @@ impl Call {
             Place::Host(_) => None,
         });
         let inputs = buffers.clone().map(|(taint, _)| taint);
-        let taint = self.device.track(faults, inputs, queue)?;
+        let tracked = self.device.track(faults, inputs, queue);
+        let taint = tracked.clone().unwrap_or_else(|error| Taint::interrupted(&error));
         if !matches!(taint, Taint::Clean) {
             let written = buffers.filter(|&(_, role)| role == Role::Write);
             written.for_each(|(output, _)| *lock(output) = taint.clone());
         }
-        Ok(taint)
+        tracked
     }
 }
 

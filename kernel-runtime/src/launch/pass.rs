@@ -5,13 +5,14 @@ use super::call::Call;
 use super::staging::{Staged, Staging};
 use crate::array::Place;
 use crate::device::{Record, Span, Spans};
-use crate::kernel::{Form, Prepared, Variant};
-use crate::{Device, Error, Result};
+use crate::kernel::{Form, Pace, Prepared, Variant};
+use crate::{Device, Error, Result, lock};
 use anykern_core::kernel::{Input, Passing};
 use anykern_core::legalise;
 use anykern_core::mapping::{self, ExtraBinding, GroupShape, Job, Piece, Plan, Source};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
+use std::time::Instant;
 
 /// The least and the greatest bits of each of a signature's inputs.
 type Intervals = SmallVec<[(u64, u64); 32]>;
@@ -184,7 +185,7 @@ impl<'a> Pass<'a> {
 
         let capabilities = self.job().capabilities;
         let slot = record.map_or(0, |record| record.slot as u64);
-        variant.plan.pieces(self.grid, range, capabilities.max_groups).try_for_each(|piece| {
+        let dispatch = |piece: Piece| {
             let params: SmallVec<[u64; 32]> =
                 variant.params.iter().map(|&source| self.param(source, &piece, slot)).collect();
             let params = legalise::parameters(capabilities, &params);
@@ -193,7 +194,61 @@ impl<'a> Pass<'a> {
             // signature, which `Call` has checked, and the form's condition holds for these inputs.
             // The piece lies in the grid. Rust's borrows keep written spans apart from all others.
             unsafe { self.device.driver().launch(&variant.program, &spans, &params, piece.groups) }
-        })
+        };
+        let mut pieces = variant.plan.pieces(self.grid, range, capabilities.max_groups);
+        match self.device.driver().has_watchdog() {
+            true => pieces.try_for_each(|piece| self.paced(variant, piece, &dispatch)),
+            false => pieces.try_for_each(dispatch),
+        }
+    }
+
+    /// Dispatches a piece in parts that are too short for a watchdog to mind.
+    fn paced(
+        &self,
+        variant: &Variant,
+        piece: Piece,
+        dispatch: &dyn Fn(Piece) -> Result<()>,
+    ) -> Result<()> {
+        let (plan, profile, driver) = (variant.plan, &self.form.profile, self.device.driver());
+        let size = |group: [u32; 3]| group.iter().map(|&n| u64::from(n)).product();
+        let inputs = self.kernel.signature().inputs.iter().zip(&self.inputs).enumerate();
+        let integers = inputs
+            .filter(|&(position, (input, _))| {
+                let is_float = self.kernel.input_type(position).is_float();
+                profile.reads_input[position] && !is_float && !matches!(input, Input::Total(_))
+            })
+            .map(|(_, (_, &(_, greatest)))| greatest);
+        let mut pace = match profile.loops {
+            true => lock(&variant.pace)
+                .for_inputs(integers.clone())
+                .unwrap_or_else(|| Pace::unknown(self.device.kind(), size(plan.group()))),
+            false => Pace::estimated(profile.size, size(plan.threads_per_group())),
+        };
+        if piece.group_count() <= pace.groups {
+            return dispatch(piece);
+        }
+
+        if !pace.settled {
+            driver.finish()?;
+        }
+        let mut waiting = vec![piece];
+        while let Some(piece) = waiting.pop() {
+            if piece.group_count() > pace.groups {
+                waiting.extend(plan.cut(piece, pace.groups).into_iter().rev());
+                continue;
+            }
+            let start = Instant::now();
+            dispatch(piece)?;
+            // A remnant tells little about a whole piece.
+            if pace.settled || piece.group_count() <= pace.groups / 2 {
+                driver.flush()?;
+            } else {
+                driver.finish()?;
+                pace = pace.after(piece.group_count(), start.elapsed());
+                *lock(&variant.pace).for_inputs(integers.clone()) = Some(pace);
+            }
+        }
+        Ok(())
     }
 
     fn param(&self, source: Source, piece: &Piece, slot: u64) -> u64 {

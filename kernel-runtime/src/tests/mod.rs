@@ -2,3 +2,5 @@
 
 mod kernels;
 mod launches;
+mod policy;
+mod stand_in;

@@ -1,0 +1,172 @@
+//! A backend that wraps the interpreter, and fails, fills up or lags as a test tells it to.
+
+use crate::Device;
+use crate::device::{Family, erase};
+use anykern_core::backend::{
+    Backend, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
+};
+use anykern_core::interpret::Interpreter;
+use anykern_core::ir::Module;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+
+/// What a test sets, and what it can observe.
+#[derive(Default)]
+pub(super) struct Panel {
+    /// The most bytes that it has, or zero for no limit.
+    pub(super) capacity: AtomicU64,
+    pub(super) builds_fail: AtomicBool,
+    pub(super) lost: AtomicBool,
+    /// With a watchdog, the time that each group takes.
+    pub(super) micros_per_group: AtomicU64,
+
+    pub(super) bytes: AtomicU64,
+    pub(super) allocations: AtomicU64,
+    pub(super) launches: AtomicU64,
+    pub(super) most_groups: AtomicU64,
+    /// The calls that wait for the device.
+    pub(super) waits: AtomicU64,
+    /// The launches that the host has seen finish, and the most that it has had in flight.
+    finished: AtomicU64,
+    pub(super) most_ahead: AtomicU64,
+}
+
+struct StandIn {
+    inner: Interpreter,
+    panel: &'static Panel,
+}
+
+type Inner = <Interpreter as Backend>::Memory;
+
+struct Memory(Inner, u64, &'static Panel);
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.2.bytes.fetch_sub(self.1, Relaxed);
+    }
+}
+
+pub(super) fn info(name: &str, kind: DeviceKind) -> DeviceInfo {
+    DeviceInfo { name: name.into(), driver: "stand-in".into(), kind, memory: None }
+}
+
+/// A new device with these capabilities.
+pub(super) fn device(capabilities: Capabilities) -> (Device, &'static Panel) {
+    let panel = Box::leak(Box::default());
+    let driver = erase(StandIn { inner: Interpreter::with_capabilities(capabilities), panel });
+    let info = info("stand-in", DeviceKind::IntegratedGpu);
+    (Device::new("stand-in", 0, info, driver).unwrap(), panel)
+}
+
+/// A backend whose devices open, unless their number is zero.
+pub(super) fn family(
+    name: &'static str,
+    probe: fn() -> Result<Vec<DeviceInfo>, DriverError>,
+) -> Family {
+    let open =
+        |ordinal| if ordinal == 0 { Err(failed("open")) } else { Ok(erase(Interpreter::new())) };
+    Family::new(name, Some((probe, open)))
+}
+
+fn failed(call: &'static str) -> DriverError {
+    DriverError::Call { call, code: "BROKEN".into(), log: format!("the log of {call}") }
+}
+
+fn inner(Span { memory, offset, size }: Span<'_, Memory>) -> Span<'_, Inner> {
+    Span { memory: &memory.0, offset, size }
+}
+
+impl StandIn {
+    fn alive(&self, call: &'static str) -> Result<&Interpreter, DriverError> {
+        if self.panel.lost.load(Relaxed) { Err(failed(call)) } else { Ok(&self.inner) }
+    }
+}
+
+impl Backend for StandIn {
+    type Memory = Memory;
+    type Program = <Interpreter as Backend>::Program;
+    type Fence = u64;
+
+    fn info(&self) -> &DeviceInfo {
+        self.inner.info()
+    }
+
+    fn capabilities(&self) -> &Capabilities {
+        self.inner.capabilities()
+    }
+
+    fn has_watchdog(&self) -> bool {
+        self.panel.micros_per_group.load(Relaxed) != 0
+    }
+
+    fn emit(&self, module: &Module) -> Result<Code, DriverError> {
+        self.inner.emit(module)
+    }
+
+    fn build(&self, code: &Code) -> Result<Self::Program, DriverError> {
+        if self.panel.builds_fail.load(Relaxed) {
+            return Err(failed("build"));
+        }
+        self.alive("build")?.build(code)
+    }
+
+    fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
+        let capacity = self.panel.capacity.load(Relaxed);
+        if capacity != 0 && self.panel.bytes.load(Relaxed) + size > capacity {
+            return Err(DriverError::OutOfMemory);
+        }
+        let memory = self.alive("allocate")?.allocate(size)?;
+        self.panel.bytes.fetch_add(size, Relaxed);
+        self.panel.allocations.fetch_add(1, Relaxed);
+        Ok(Memory(memory, size, self.panel))
+    }
+
+    fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        self.alive("write")?.write(&to.0, offset, bytes)
+    }
+
+    fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        self.wait(&self.fence()?)?;
+        self.inner.read(&from.0, offset, bytes)
+    }
+
+    fn copy(&self, from: Span<'_, Memory>, to: Span<'_, Memory>) -> Result<(), DriverError> {
+        self.alive("copy")?.copy(inner(from), inner(to))
+    }
+
+    fn zero(&self, span: Span<'_, Memory>) -> Result<(), DriverError> {
+        self.alive("zero")?.zero(inner(span))
+    }
+
+    unsafe fn launch(
+        &self,
+        program: &Self::Program,
+        bindings: &[Span<'_, Memory>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<(), DriverError> {
+        let (panel, count) = (self.panel, groups.iter().map(|&n| u64::from(n)).product());
+        let launches = panel.launches.fetch_add(1, Relaxed) + 1;
+        panel.most_ahead.fetch_max(launches - panel.finished.load(Relaxed), Relaxed);
+        panel.most_groups.fetch_max(count, Relaxed);
+        std::thread::sleep(Duration::from_micros(count * panel.micros_per_group.load(Relaxed)));
+        let bindings: Vec<_> = bindings.iter().copied().map(inner).collect();
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.alive("launch")?.launch(program, &bindings, params, groups) }
+    }
+
+    fn fence(&self) -> Result<u64, DriverError> {
+        self.alive("fence").map(|_| self.panel.launches.load(Relaxed))
+    }
+
+    fn reached(&self, &fence: &u64) -> Result<bool, DriverError> {
+        self.alive("reached").map(|_| self.panel.finished.load(Relaxed) >= fence)
+    }
+
+    fn wait(&self, &fence: &u64) -> Result<(), DriverError> {
+        self.panel.waits.fetch_add(1, Relaxed);
+        self.panel.finished.fetch_max(fence, Relaxed);
+        self.alive("wait").map(drop)
+    }
+}
