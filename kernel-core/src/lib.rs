@@ -3,6 +3,8 @@
 //!
 //! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
 
+mod analysis;
+
 pub mod backend;
 
 pub mod emit;
