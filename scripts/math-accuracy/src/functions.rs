@@ -1,6 +1,6 @@
 //! The functions, each with its oracles and the arguments that are worth trying.
 
-use anykern::math;
+use anykern_core::math::{double, single};
 use rug::Float;
 use rug::ops::Pow;
 
@@ -36,8 +36,8 @@ macro_rules! unary {
     ($name:ident, $exact:expr, $near:expr) => {
         Function {
             name: stringify!($name),
-            single: |x, _| math::$name(x),
-            double: |x, _| math::$name(x),
+            single: |x, _| single::$name(x),
+            double: |x, _| double::$name(x),
             exact: |x, _| $exact(x),
             near: $near,
             second: Second::None,
@@ -49,8 +49,8 @@ macro_rules! binary {
     ($name:ident, $exact:expr, $second:ident) => {
         Function {
             name: stringify!($name),
-            single: |x, y| math::$name(x, y as _),
-            double: |x, y| math::$name(x, y as _),
+            single: |x, y| single::$name(x, y as _),
+            double: |x, y| double::$name(x, y as _),
             exact: $exact,
             near: |_| f64::NAN,
             second: Second::$second,
