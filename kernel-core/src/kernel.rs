@@ -11,6 +11,11 @@ use crate::types::{DataType, Primitive};
 pub unsafe trait KernelSource: 'static {
     /// Lowers the function and all that it calls. The module is not yet optimised.
     fn lower() -> Result<Kernel, Rejection>;
+
+    /// The same kernel with the checks for overflow of a debug build, at sites of their own.
+    fn lower_with_overflow_checks() -> Result<Kernel, Rejection> {
+        Self::lower()
+    }
 }
 
 /// Why no device accepts a kernel.

@@ -11,6 +11,8 @@ pub mod emit;
 
 pub mod front;
 
+pub mod inspect;
+
 pub mod interpret;
 
 pub mod ir;

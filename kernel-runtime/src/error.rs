@@ -28,6 +28,15 @@ pub enum Error {
         /// What went wrong, with the values.
         message: String,
     },
+    /// The device `check` found two threads that use one element with nothing to order them.
+    /// Nothing was written.
+    #[non_exhaustive]
+    Race {
+        /// The kernel's name.
+        kernel: String,
+        /// The element, and both accesses with their threads and lines.
+        message: String,
+    },
     /// The kernel uses something that no device supports.
     #[non_exhaustive]
     Unsupported {
@@ -111,6 +120,9 @@ impl fmt::Display for Error {
         match self {
             Error::Fault { kernel, file, line, thread, message } => {
                 write!(f, "kernel `{kernel}` failed at {file}:{line} in thread {thread}: {message}")
+            }
+            Error::Race { kernel, message } => {
+                write!(f, "kernel `{kernel}` has a race on {message}")
             }
             Error::Unsupported { kernel, file, line, message } => {
                 write!(f, "kernel `{kernel}` cannot be compiled: {file}:{line}: {message}")

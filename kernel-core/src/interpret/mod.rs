@@ -8,13 +8,15 @@ mod code;
 mod device;
 pub mod evaluate;
 mod program;
+mod races;
 #[cfg(test)]
 mod tests;
 mod thread;
 
 pub use device::{Allocation, Interpreter};
 pub use evaluate::evaluate;
-pub use program::Program;
+pub use program::{Grid, Program};
+pub use races::{Race, Touch, TouchKind};
 
 use crate::ir::SiteId;
 use std::cell::Cell;
@@ -28,6 +30,8 @@ pub enum Stop {
     /// The module did what the IR forbids, such as an access out of bounds or a division by zero.
     /// Whatever made or launched the module is at fault.
     Undefined(String),
+    /// Threads race. Only [`Program::run_grid`] looks for this.
+    Race(Box<Race>),
     /// A thread passed the [limit](Program::with_iteration_limit) on iterations.
     IterationLimit,
 }
@@ -48,6 +52,7 @@ impl fmt::Display for Stop {
                 write!(f, "the check of site{} failed, with {values:x?}", site.0)
             }
             Stop::Undefined(what) => write!(f, "undefined behaviour: {what}"),
+            Stop::Race(race) => write!(f, "{race:?}"),
             Stop::IterationLimit => f.write_str("a thread passed the limit on iterations"),
         }
     }

@@ -1,6 +1,7 @@
-//! Runs one thread of a thread module, or all groups of a device module.
+//! Runs one thread or a grid of a thread module, or all groups of a device module.
 
 use super::code::{Code, GROUP_ID, LOCAL_ID, Step};
+use super::races::Races;
 use super::thread::{Pause, Thread};
 use super::{Bytes, Stop};
 use crate::ir::{Memory, MemoryId, Module, Space, Type};
@@ -19,6 +20,17 @@ pub struct Program {
     files: Vec<String>,
     group: [u32; 3],
     has_barriers: bool,
+}
+
+/// The threads that [`Program::run_grid`] runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Grid {
+    /// The number of groups.
+    pub groups: u64,
+    /// The threads in each, at least one.
+    pub group_size: usize,
+    /// Whether to stop at the first race.
+    pub find_races: bool,
 }
 
 /// The bytes of some of a program's memories, by index.
@@ -58,7 +70,7 @@ impl Program {
         let (common, private) = (self.storage(false), self.storage(true));
         let mut thread = Thread::new(self, self.view(&bindings, &common, &private), params);
         thread.restart();
-        while thread.resume()? != Pause::Finished {}
+        while thread.resume(None)? != Pause::Finished {}
         Ok(thread.values(&self.code.entry.results))
     }
 
@@ -78,47 +90,96 @@ impl Program {
         bindings: &[Bytes<'_>],
         groups: [u32; 3],
     ) -> Result<(), Stop> {
-        self.check_arguments(params, bindings)?;
         let locals: Vec<[u64; 3]> = positions(self.group).collect();
+        let place = |thread: &mut Thread<'_>, group: &[u64; 3], local: usize| {
+            thread.registers[GROUP_ID as usize..][..3].copy_from_slice(group);
+            thread.registers[LOCAL_ID as usize..][..3].copy_from_slice(&locals[local]);
+        };
+        self.run_groups(params, bindings, positions(groups), locals.len(), None, place)
+            .map_err(|(_, stop)| stop)
+    }
+
+    /// Runs a thread module for each thread of a grid, and drops the results. Threads are counted
+    /// group by group. `params` sets the parameters of one, and an error says which stopped.
+    pub fn run_grid(
+        &self,
+        grid: Grid,
+        bindings: &mut [Vec<u8>],
+        mut params: impl FnMut(u64, &mut [u64]),
+    ) -> Result<(), (u64, Stop)> {
+        let mut values = vec![0; self.params.len()];
+        let races = grid.find_races.then(|| Races::new(&self.code, &self.memories));
+        let (bindings, size) = (Bytes::of_each(bindings), grid.group_size);
+        self.run_groups(&values.clone(), &bindings, 0..grid.groups, size, races, |thread, g, l| {
+            params(g * size as u64 + l as u64, &mut values);
+            thread.set_params(&values);
+        })
+    }
+
+    /// `place` tells a thread that is about to start its group, and its position in that.
+    fn run_groups<G>(
+        &self,
+        params: &[u64],
+        bindings: &[Bytes<'_>],
+        groups: impl Iterator<Item = G>,
+        size: usize,
+        mut races: Option<Races<'_>>,
+        mut place: impl FnMut(&mut Thread<'_>, &G, usize),
+    ) -> Result<(), (u64, Stop)> {
+        self.check_arguments(params, bindings).map_err(|stop| (0, stop))?;
         // Without barriers a thread runs to its end, and the next one can take over its state.
-        let alive = if self.has_barriers { locals.len() } else { 1 };
+        let alive = if self.has_barriers { size } else { 1 };
         let common = self.storage(false);
         let private: Vec<Storage> = (0..alive).map(|_| self.storage(true)).collect();
         let start = |private| Thread::new(self, self.view(bindings, &common, private), params);
         let mut threads: Vec<Thread<'_>> = private.iter().map(start).collect();
-        for group in positions(groups) {
+        for (group, group_start) in groups.zip((0..).step_by(size)) {
             for (memory, cells) in self.memories.iter().zip(&common) {
                 if let Some(Memory { space: Space::Shared { .. }, .. }) = memory {
                     Bytes { cells, offset: 0 }.forget();
                 }
             }
-            for batch in locals.chunks(alive) {
-                for (thread, local) in threads.iter_mut().zip(batch) {
+            if let Some(races) = &mut races {
+                races.group_start = group_start;
+            }
+            for first in (0..size).step_by(alive) {
+                for (thread, local) in threads.iter_mut().zip(first..) {
                     thread.restart();
-                    thread.registers[GROUP_ID as usize..][..3].copy_from_slice(&group);
-                    thread.registers[LOCAL_ID as usize..][..3].copy_from_slice(local);
+                    place(thread, &group, local);
                 }
-                self.run_together(&mut threads)?;
+                self.run_together(&mut threads, group_start + first as u64, races.as_mut())?;
             }
         }
         Ok(())
     }
 
-    /// Runs each thread up to the next barrier, until all have finished.
-    fn run_together(&self, threads: &mut [Thread<'_>]) -> Result<(), Stop> {
+    /// Runs each thread up to the next barrier, until all have finished. They count from `first`.
+    fn run_together(
+        &self,
+        threads: &mut [Thread<'_>],
+        first: u64,
+        mut races: Option<&mut Races<'_>>,
+    ) -> Result<(), (u64, Stop)> {
+        let mut phase = 0u32;
         loop {
-            let first = threads[0].resume()?;
-            for thread in &mut threads[1..] {
-                let pause = thread.resume()?;
-                if pause != first
-                    && let (Pause::Barrier(step), _) | (_, Pause::Barrier(step)) = (first, pause)
+            let mut agreed = None;
+            for (thread, number) in threads.iter_mut().zip(first..) {
+                if let Some(races) = &mut races {
+                    (races.thread, races.phase) = (number, phase);
+                }
+                let pause = thread.resume(races.as_deref_mut()).map_err(|stop| (number, stop))?;
+                let agreed = *agreed.get_or_insert(pause);
+                if pause != agreed
+                    && let (Pause::Barrier(step), _) | (_, Pause::Barrier(step)) = (agreed, pause)
                 {
-                    return Err(self.undefined(step, "some threads of a group miss a barrier"));
+                    let stop = self.undefined(step, "some threads of a group miss a barrier");
+                    return Err((number, stop));
                 }
             }
-            if first == Pause::Finished {
+            if agreed == Some(Pause::Finished) {
                 return Ok(());
             }
+            phase = phase.wrapping_add(1);
         }
     }
 

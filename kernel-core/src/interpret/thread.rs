@@ -1,8 +1,10 @@
 //! One thread, run step by step.
 
 use super::code::{Code, Register, Step, Transfer};
+use super::races::{Races, TouchKind};
 use super::{Bytes, Fault, Program, Stop, evaluate};
 use crate::ir::Cell;
+use std::ops::Range;
 
 /// Why a thread that nothing went wrong with is not running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,12 +27,17 @@ pub(super) struct Thread<'a> {
 
 impl<'a> Thread<'a> {
     pub(super) fn new(program: &'a Program, memories: Vec<Bytes<'a>>, params: &[u64]) -> Self {
-        let code = &program.code;
-        let mut registers = code.registers.clone();
-        for ((&register, ty), bits) in code.entry.params.iter().zip(&program.params).zip(params) {
-            registers[register as usize] = bits & ty.mask();
+        let registers = program.code.registers.clone();
+        let mut thread = Thread { program, registers, memories, next: 0, fuel: 0 };
+        thread.set_params(params);
+        thread
+    }
+
+    pub(super) fn set_params(&mut self, params: &[u64]) {
+        let Program { code, params: types, .. } = self.program;
+        for ((&register, ty), bits) in code.entry.params.iter().zip(types).zip(params) {
+            self.registers[register as usize] = bits & ty.mask();
         }
-        Thread { program, registers, memories, next: 0, fuel: 0 }
     }
 
     /// Goes back to the start, with the same parameters.
@@ -45,7 +52,7 @@ impl<'a> Thread<'a> {
     }
 
     /// Runs until the next barrier, or the end.
-    pub(super) fn resume(&mut self) -> Result<Pause, Stop> {
+    pub(super) fn resume(&mut self, mut races: Option<&mut Races<'_>>) -> Result<Pause, Stop> {
         let program = self.program;
         let Code { steps, .. } = &program.code;
         let registers = &mut self.registers[..];
@@ -58,9 +65,14 @@ impl<'a> Thread<'a> {
         loop {
             let step = next;
             next += 1;
-            let find = |transfer: &Transfer, index| {
-                let found = locate(self.memories[transfer.memory.index()], transfer, index);
-                found.map_err(|why| program.bad_access(step, transfer.memory, why))
+            let mut find = |kind, transfer: &Transfer, index| {
+                let memory = self.memories[transfer.memory.index()];
+                let bytes = locate(memory, transfer, index)
+                    .map_err(|why| program.bad_access(step, transfer.memory, why))?;
+                if let Some(races) = &mut races {
+                    races.touch(kind, transfer.memory, bytes.clone(), step).map_err(Stop::Race)?;
+                }
+                Ok((&memory.cells[bytes], transfer.cell))
             };
             match steps[step] {
                 Step::Unary(to, op, ty, a) => reg!(to) = evaluate::unary(op, ty, reg!(a)),
@@ -88,19 +100,19 @@ impl<'a> Thread<'a> {
                 }
                 Step::Move(to, from) => reg!(to) = reg!(from),
                 Step::Load(ref transfer) => {
-                    let (bytes, cell) = (find(transfer, reg!(transfer.index))?, transfer.cell);
+                    let (bytes, cell) = find(TouchKind::Read, transfer, reg!(transfer.index))?;
                     for (i, &to) in transfer.registers.iter().enumerate() {
                         reg!(to) = load(&bytes[i * cell.size() as usize..], cell);
                     }
                 }
                 Step::Store(ref transfer) => {
-                    let (bytes, cell) = (find(transfer, reg!(transfer.index))?, transfer.cell);
+                    let (bytes, cell) = find(TouchKind::Write, transfer, reg!(transfer.index))?;
                     for (i, &from) in transfer.registers.iter().enumerate() {
                         store(&bytes[i * cell.size() as usize..], cell, reg!(from));
                     }
                 }
                 Step::Atomic(op, ref transfer, operand, expected) => {
-                    let (bytes, cell) = (find(transfer, reg!(transfer.index))?, transfer.cell);
+                    let (bytes, cell) = find(TouchKind::Atomic, transfer, reg!(transfer.index))?;
                     let old = load(bytes, cell);
                     let new = evaluate::atomic(op, cell.ty(), old, reg!(operand), reg!(expected));
                     store(bytes, cell, new);
@@ -144,7 +156,7 @@ type Cells = [std::cell::Cell<u8>];
 
 /// The bytes that a transfer touches, or why there are none.
 #[inline]
-fn locate<'a>(memory: Bytes<'a>, transfer: &Transfer, index: u64) -> Result<&'a Cells, String> {
+fn locate(memory: Bytes<'_>, transfer: &Transfer, index: u64) -> Result<Range<usize>, String> {
     let size = transfer.registers.len() * transfer.cell.size() as usize;
     let start = u128::from(index) * u128::from(transfer.stride) + u128::from(transfer.offset);
     let len = memory.cells.len();
@@ -155,7 +167,7 @@ fn locate<'a>(memory: Bytes<'a>, transfer: &Transfer, index: u64) -> Result<&'a 
     if (memory.offset + start) & (size - 1) != 0 {
         return Err(format!("{size} bytes at {} + {start} are misaligned", memory.offset));
     }
-    Ok(&memory.cells[start..start + size])
+    Ok(start..start + size)
 }
 
 #[inline]

@@ -16,3 +16,8 @@ pub mod double;
 pub mod single;
 #[cfg(test)]
 mod tests;
+
+/// Whether a source file, as `file!` names it, is one of this module's.
+pub(crate) fn owns_file(file: &str) -> bool {
+    file.starts_with(file!().trim_end_matches("mod.rs"))
+}

@@ -280,8 +280,20 @@ impl Device {
         Ok(ledger.pending(slots))
     }
 
-    /// The error that data with this taint carries. It waits only if that is not yet known.
-    pub(crate) fn verify(&self, mut taint: Taint) -> Result<()> {
+    /// The error that data with this taint carries.
+    pub(crate) fn verify(&self, taint: Taint) -> Result<()> {
+        let Taint::Failed(failure) = self.settle(taint)? else { return Ok(()) };
+        failure.seen.store(true, Ordering::Relaxed);
+        Err(failure.error.clone())
+    }
+
+    /// Whether it carries one. That does not count as reading the error.
+    pub(crate) fn is_spoilt(&self, taint: Taint) -> Result<bool> {
+        Ok(matches!(self.settle(taint)?, Taint::Failed(_)))
+    }
+
+    /// Waits, if the outcome is not yet known.
+    fn settle(&self, mut taint: Taint) -> Result<Taint> {
         if let Taint::Pending { .. } = taint {
             lock(&self.0.ledger).refresh(&mut taint);
         }
@@ -294,9 +306,7 @@ impl Device {
             }
             ledger.refresh(&mut taint);
         }
-        let Taint::Failed(failure) = taint else { return Ok(()) };
-        failure.seen.store(true, Ordering::Relaxed);
-        Err(failure.error.clone())
+        Ok(taint)
     }
 
     /// Gives the first error of this thread's launches that nobody has read, and forgets them all.

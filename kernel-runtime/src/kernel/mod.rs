@@ -8,6 +8,7 @@
 mod chain;
 mod dump;
 mod form;
+mod inspector;
 mod pace;
 
 pub(crate) use form::{Form, Variant};
@@ -15,13 +16,14 @@ pub(crate) use pace::Pace;
 
 use crate::{Device, Error, Result, cache, lock};
 use anykern_core::ir::{Module, Type};
-use anykern_core::kernel::{Kernel, KernelSource, Passing, Rejection, Signature};
+use anykern_core::kernel::{Kernel, KernelSource, Passing, Signature};
 use anykern_core::mapping::{self, FaultRecord, GroupShape, Merge, Partials, Reduction};
 use anykern_core::types::CellAt;
 use anykern_core::{passes, validate};
 use chain::Chain;
 use dump::Dump;
 use form::Forms;
+use inspector::{Inspector, Source};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::TypeId;
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
@@ -41,6 +43,7 @@ pub(crate) struct Prepared {
     /// Held while a form or a variant is made, so that many threads do not all make it.
     compiling: Mutex<()>,
     dump: Dump,
+    inspector: Inspector,
 }
 
 /// How one kernel is made from another.
@@ -58,10 +61,10 @@ type Slot = OnceLock<Result<Prepared>>;
 
 impl Prepared {
     pub(crate) fn of<K: KernelSource>() -> Result<&'static Prepared> {
-        Prepared::find(TypeId::of::<K>(), K::lower)
+        Prepared::find(TypeId::of::<K>(), Source::of::<K>())
     }
 
-    fn find(id: TypeId, lower: fn() -> Result<Kernel, Rejection>) -> Result<&'static Prepared> {
+    fn find(id: TypeId, source: Source) -> Result<&'static Prepared> {
         static KERNELS: RwLock<FxHashMap<TypeId, &'static Slot>> =
             RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
 
@@ -71,7 +74,8 @@ impl Prepared {
             *kernels.entry(id).or_insert_with(|| Box::leak(Box::default()))
         });
         let prepare = || {
-            let prepared = Prepared::new(lower().map_err(Error::from_rejection)?)?;
+            let mut prepared = Prepared::new((source.plain)().map_err(Error::from_rejection)?)?;
+            prepared.inspector.source = Some(source);
             Ok(match mapping::uses_group(&prepared.kernel) {
                 true => Prepared { needs_group: true, ..prepared },
                 false => prepared.optimised()?,
@@ -98,6 +102,7 @@ impl Prepared {
             partials: Default::default(),
             compiling: Mutex::default(),
             dump,
+            inspector: Inspector::default(),
         })
     }
 

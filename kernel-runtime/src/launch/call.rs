@@ -35,11 +35,15 @@ impl Call {
         let threads = shape::count(&grid)?;
         let device = choose_device(kernel, launch.device.as_ref(), arguments)?;
         let group = choose_group(kernel, launch.group.as_deref(), &device, &grid)?;
-        let kernel = match group {
+        let specialised = match group {
             Some(shape) if kernel.needs_group => kernel.for_group(shape)?,
             _ => kernel,
         };
-        Ok(Call { kernel, device, grid, threads, group })
+        let call = Call { kernel: specialised, device, grid, threads, group };
+        if call.device.backend() == "check" {
+            call.inspect(kernel, arguments)?;
+        }
+        Ok(call)
     }
 
     /// Runs the kernel, and collects what its threads return if there is room for that.

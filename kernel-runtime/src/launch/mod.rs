@@ -5,6 +5,7 @@
 
 mod argument;
 mod call;
+mod inspect;
 mod pass;
 mod reduce;
 mod staging;
