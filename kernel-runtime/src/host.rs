@@ -2,7 +2,7 @@
 //!
 //! A launch handles arguments of many types in one loop, and is compiled once, not for each kernel.
 
-use crate::{Error, Result};
+use crate::{Error, Result, headroom};
 use anykern_core::types::{DataType, DeviceType, Layout};
 use std::alloc;
 use std::any::{TypeId, type_name};
@@ -153,6 +153,9 @@ pub(crate) unsafe fn filled_vec<T: DeviceType>(
     let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
     let out_of_memory = || Error::OutOfMemory { bytes: Some(bytes) };
     let layout = alloc::Layout::array::<T>(len).map_err(|_| out_of_memory())?;
+    if headroom::is_due(bytes) && !headroom::fits(bytes) {
+        return Err(out_of_memory());
+    }
     let mut values = Vec::new();
     if layout.size() != 0 {
         // SAFETY: the size is not zero. Zeroed, the room can be handed out as bytes.

@@ -7,6 +7,7 @@ mod buffer;
 mod cache;
 mod device;
 mod error;
+mod headroom;
 mod host;
 mod kernel;
 mod launch;

@@ -3,7 +3,7 @@
 //! A device has one ordered queue, so memory can go to its next user while work on it is queued.
 
 use super::{Device, Memory, Span};
-use crate::{Error, Result, lock};
+use crate::{DeviceKind, Error, Result, headroom, lock};
 use std::collections::VecDeque;
 
 /// Searching more than this many blocks would take longer than the driver does.
@@ -115,7 +115,16 @@ impl Device {
     fn allocate(&self, size: u64) -> Result<Block> {
         // Queued work keeps freed memory alive, so a host that runs ahead would use it all.
         self.note_queued(size)?;
-        let memory = match self.driver().allocate(size) {
+        let on_host = matches!(self.kind(), DeviceKind::Cpu | DeviceKind::Software);
+        let ask_host = on_host && headroom::is_due(size);
+        if ask_host {
+            self.driver().finish()?;
+        }
+        let attempt = || match ask_host && !headroom::fits(size) {
+            true => Err(Error::OutOfMemory { bytes: None }),
+            false => self.driver().allocate(size),
+        };
+        let memory = match attempt() {
             Err(Error::OutOfMemory { .. }) => {
                 let mut pool = lock(&self.0.pool);
                 pool.idle_bytes = 0;
@@ -123,7 +132,7 @@ impl Device {
                 drop(pool);
                 drop(idle);
                 self.driver().finish()?;
-                self.driver().allocate(size)
+                attempt()
             }
             other => other,
         }?;

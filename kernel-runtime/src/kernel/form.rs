@@ -1,7 +1,7 @@
 //! The forms of a kernel on one device, and their compilation.
 
 use super::pace::KnownPace;
-use super::{Chain, Prepared};
+use super::{Chain, Prepared, worker};
 use crate::device::Program;
 use crate::{Device, Error, Result, cache, lock};
 use anykern_core::backend::Capabilities;
@@ -46,11 +46,12 @@ impl Forms {
         Forms { device: device.clone(), checked: Form::new(kernel, None), fast, fruitless }
     }
 
-    pub(super) fn choose(&self, kernel: &Prepared, inputs: &[(u64, u64)]) -> &Form {
-        self.known(inputs).unwrap_or_else(|| {
-            let _compiling = lock(&kernel.compiling);
-            self.known(inputs).unwrap_or_else(|| self.specialise(kernel, inputs))
-        })
+    pub(super) fn choose(&self, kernel: &Prepared, inputs: &[(u64, u64)]) -> Result<&Form> {
+        if let Some(form) = self.known(inputs) {
+            return Ok(form);
+        }
+        let _compiling = lock(&kernel.compiling);
+        self.known(inputs).map_or_else(|| worker::run(|| Ok(self.specialise(kernel, inputs))), Ok)
     }
 
     fn known(&self, inputs: &[(u64, u64)]) -> Option<&Form> {
@@ -102,7 +103,8 @@ impl Form {
             Some(known) => known,
             None => {
                 let _compiling = lock(&kernel.compiling);
-                match find().ok_or_else(|| self.compile(kernel, device, plan, aligned)) {
+                let compile = || worker::run(|| self.compile(kernel, device, plan, aligned));
+                match find().ok_or_else(compile) {
                     Ok(known) => known,
                     // A driver's failure may pass, as a lack of memory does.
                     Err(Err(error @ (Error::OutOfMemory { .. } | Error::Driver { .. }))) => {

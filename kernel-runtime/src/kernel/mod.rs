@@ -10,6 +10,7 @@ mod dump;
 mod form;
 mod inspector;
 mod pace;
+mod worker;
 
 pub(crate) use form::{Form, Variant};
 pub(crate) use pace::Pace;
@@ -81,7 +82,7 @@ impl Prepared {
                 false => prepared.optimised()?,
             })
         };
-        slot.get_or_init(prepare).as_ref().map_err(Error::clone)
+        slot.get_or_init(|| worker::run(prepare)).as_ref().map_err(Error::clone)
     }
 
     fn new(kernel: Kernel) -> Result<Prepared> {
@@ -119,17 +120,21 @@ impl Prepared {
     fn derive(
         &self,
         how: Derivation,
-        make: impl FnOnce() -> Result<Prepared>,
+        make: impl FnOnce() -> Result<Prepared> + Send,
     ) -> Result<&Prepared> {
         let find = || self.derived.iter().find(|(known, _)| *known == how);
         let (_, slot) = find().unwrap_or_else(|| {
             let _compiling = lock(&self.compiling);
             find().unwrap_or_else(|| self.derived.push((how, Slot::new())))
         });
-        slot.get_or_init(make).as_ref().map_err(Error::clone)
+        slot.get_or_init(|| worker::run(make)).as_ref().map_err(Error::clone)
     }
 
-    fn derive_kernel(&self, how: Derivation, make: impl FnOnce() -> Kernel) -> Result<&Prepared> {
+    fn derive_kernel(
+        &self,
+        how: Derivation,
+        make: impl FnOnce() -> Kernel + Send,
+    ) -> Result<&Prepared> {
         self.derive(how, || Prepared::new(make())?.optimised())
     }
 
@@ -193,7 +198,7 @@ impl Prepared {
     }
 
     /// The fastest form for a launch whose inputs lie in these intervals.
-    pub(crate) fn form(&self, device: &Device, inputs: &[(u64, u64)]) -> &Form {
+    pub(crate) fn form(&self, device: &Device, inputs: &[(u64, u64)]) -> Result<&Form> {
         let find = || self.forms.iter().find(|forms| forms.device == *device);
         let forms = find().unwrap_or_else(|| {
             let _compiling = lock(&self.compiling);

@@ -55,7 +55,7 @@ impl<'a> Pass<'a> {
             Input::GroupSize => exactly(size),
             Input::GroupExtent(axis) => exactly(extent(axis)),
             _ => unreachable!("`bound_by` gives the other inputs"),
-        });
+        })?;
 
         let limit = device.capabilities(true).max_binding_bytes;
         for (position, argument) in arguments.iter().enumerate() {
@@ -86,7 +86,7 @@ impl<'a> Pass<'a> {
         kernel: &'static Prepared,
         grid: &'a [usize],
         len: u64,
-    ) -> Self {
+    ) -> Result<Self> {
         Pass::bound_by(device, kernel, grid, |_| exactly(len))
     }
 
@@ -96,7 +96,7 @@ impl<'a> Pass<'a> {
         kernel: &'static Prepared,
         grid: &'a [usize],
         mut given: impl FnMut(Input) -> (u64, u64),
-    ) -> Self {
+    ) -> Result<Self> {
         let inputs = kernel.signature().inputs.iter().enumerate();
         let inputs = inputs.map(|(position, &input)| match input {
             Input::Index => (0, grid.iter().product::<usize>() as u64 - 1),
@@ -106,10 +106,10 @@ impl<'a> Pass<'a> {
             _ => given(input),
         });
         let inputs: Intervals = inputs.collect();
-        let form = kernel.form(device, &inputs);
+        let form = kernel.form(device, &inputs)?;
         let bindings = ExtraBinding::Scalars.number(kernel.signature()) as usize + 1;
         let spans = smallvec![device.empty_span(); bindings];
-        Pass { device, kernel, form, grid, inputs, spans, aligned: true }
+        Ok(Pass { device, kernel, form, grid, inputs, spans, aligned: true })
     }
 
     /// A copy that can bind spans which live less long.
@@ -120,14 +120,14 @@ impl<'a> Pass<'a> {
     }
 
     /// The same launch, of the same kernel or of one that also takes running totals.
-    pub(super) fn with_kernel(self, kernel: &'static Prepared) -> Self {
+    pub(super) fn with_kernel(self, kernel: &'static Prepared) -> Result<Self> {
         if std::ptr::eq(kernel, self.kernel) {
-            return self;
+            return Ok(self);
         }
         let known = |input| self.kernel.signature().inputs.iter().position(|&own| own == input);
         let given = |input| self.inputs[known(input).expect("the kernels share their arguments")];
-        let Pass { form, inputs, .. } = Pass::bound_by(self.device, kernel, self.grid, given);
-        Pass { kernel, form, inputs, ..self }
+        let Pass { form, inputs, .. } = Pass::bound_by(self.device, kernel, self.grid, given)?;
+        Ok(Pass { kernel, form, inputs, ..self })
     }
 
     /// `aligned` says whether the span's memory starts at a multiple of 16 bytes.

@@ -136,7 +136,7 @@ impl Call {
         if Plan::should_stage(pass.job()) {
             return self.in_two_passes(arguments, pass, combiner, partials);
         }
-        let mut pass = pass.with_kernel(combiner.around(self.kernel)?);
+        let mut pass = pass.with_kernel(combiner.around(self.kernel)?)?;
         pass.bind_output(partials, true);
         let variant = pass.compile(combiner.plan(&pass))?;
         let threads = self.threads as u64;
@@ -169,7 +169,7 @@ impl Call {
         collecting.bind_output(results.span(), true);
         let collect = collecting.compile(plan)?;
         let (loader, grid) = (combiner.around(self.kernel.loading()?)?, [batch as usize]);
-        let mut loading = Pass::unbound(&self.device, loader, &grid, batch);
+        let mut loading = Pass::unbound(&self.device, loader, &grid, batch)?;
         loading.bind(0, results.span(), true);
         loading.bind_output(partials, true);
         let load = loading.compile(combiner.plan(&loading))?;
@@ -199,7 +199,7 @@ impl Call {
         taint: &mut Taint,
     ) -> Result<Lease> {
         let (to, grid) = (self.device.lease(folded * size)?, [folded as usize]);
-        let mut pass = Pass::unbound(&self.device, kernel, &grid, count);
+        let mut pass = Pass::unbound(&self.device, kernel, &grid, count)?;
         pass.bind(0, from.span(), true);
         pass.bind(1, to.span(), true);
         let variant = pass.compile(Plan::flat(pass.job(), None))?;
