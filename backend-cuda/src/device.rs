@@ -35,14 +35,20 @@ pub fn open(ordinal: usize) -> Result<Cuda, DriverError> {
         let why = format!("there is no CUDA device {ordinal}: the last is {last}");
         return Err(DriverError::Unavailable(why));
     }
-    let Found { device, info, target } = all.swap_remove(ordinal);
-    Ok(Cuda { context: Arc::new(Context::new(Driver::get()?, device)?), info, target })
+    let Found { device, info, target, has_watchdog } = all.swap_remove(ordinal);
+    Ok(Cuda {
+        context: Arc::new(Context::new(Driver::get()?, device)?),
+        info,
+        target,
+        has_watchdog,
+    })
 }
 
 struct Found {
     device: CUdevice,
     info: DeviceInfo,
     target: Target,
+    has_watchdog: bool,
 }
 
 /// The usable devices, of which there is at least one. The others are passed over.
@@ -62,8 +68,10 @@ fn describe(driver: &Driver, ordinal: i32) -> Result<Found, DriverError> {
     use CUdevice_attribute::{
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR,
         CU_DEVICE_ATTRIBUTE_INTEGRATED as INTEGRATED,
+        CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT as TIMEOUT,
     };
-    let (mut device, mut name, mut memory, mut major, mut integrated) = (0, [0; 256], 0, 0, 0);
+    let (mut device, mut name, mut memory) = (0, [0; 256], 0);
+    let (mut major, mut integrated, mut timeout) = (0, 0, 0);
     // SAFETY: the pointers are valid for the calls, and the name's length is its buffer's.
     unsafe {
         call!(driver, cuDeviceGet(&mut device, ordinal))?;
@@ -71,6 +79,7 @@ fn describe(driver: &Driver, ordinal: i32) -> Result<Found, DriverError> {
         call!(driver, cuDeviceTotalMem_v2(&mut memory, device))?;
         call!(driver, cuDeviceGetAttribute(&mut major, MAJOR, device))?;
         call!(driver, cuDeviceGetAttribute(&mut integrated, INTEGRATED, device))?;
+        call!(driver, cuDeviceGetAttribute(&mut timeout, TIMEOUT, device))?;
     }
     let name = text_in(&name);
     let target = match major {
@@ -87,7 +96,7 @@ fn describe(driver: &Driver, ordinal: i32) -> Result<Found, DriverError> {
         kind: if integrated == 0 { DeviceKind::DiscreteGpu } else { DeviceKind::IntegratedGpu },
         memory: Some(memory as u64),
     };
-    Ok(Found { device, info, target })
+    Ok(Found { device, info, target, has_watchdog: timeout != 0 })
 }
 
 /// An open CUDA device.
@@ -95,6 +104,7 @@ pub struct Cuda {
     context: Arc<Context>,
     info: DeviceInfo,
     target: Target,
+    has_watchdog: bool,
 }
 
 /// An allocation on a CUDA device.
@@ -172,6 +182,10 @@ impl Backend for Cuda {
 
     fn capabilities(&self) -> &Capabilities {
         &ptx::CAPABILITIES
+    }
+
+    fn has_watchdog(&self) -> bool {
+        self.has_watchdog
     }
 
     fn emit(&self, module: &Module) -> Result<Code, DriverError> {

@@ -161,6 +161,10 @@ impl Backend for OpenCl {
         &self.found.capabilities
     }
 
+    fn has_watchdog(&self) -> bool {
+        self.found.has_watchdog
+    }
+
     fn emit(&self, module: &Module) -> Result<Code, DriverError> {
         source::emit(module, &self.found.dialect)
     }

@@ -25,6 +25,7 @@ pub(crate) struct Found {
     pub(crate) info: DeviceInfo,
     pub(crate) capabilities: Capabilities,
     pub(crate) dialect: Dialect,
+    pub(crate) has_watchdog: bool,
 }
 
 /// The usable devices, of which there is at least one. The loader reads its list of drivers once,
@@ -124,6 +125,7 @@ fn describe(
         wide_offsets: int64,
         fuses_regardless: false,
         volatile_is_atomic: !software && device.address_bits()? == 64,
+        rounds_any_float: !software,
         max_group: [width, height, depth].map(small),
         max_param_bytes,
         max_private_bytes: if software { process::spare_stack_bytes() } else { u64::MAX },
@@ -134,7 +136,12 @@ fn describe(
         kind,
         memory: Some(device.global_mem_size()?),
     };
-    Ok(Ok(Found { platform, device, info, capabilities, dialect }))
+    // Only NVIDIA's driver says whether a display is attached.
+    let has_watchdog = match has("cl_nv_device_attribute_query") {
+        true => device.compute_kernel_exec_timeout_nv().ok() != Some(0),
+        false => !software,
+    };
+    Ok(Ok(Found { platform, device, info, capabilities, dialect, has_watchdog }))
 }
 
 fn kind_of(device: Device) -> Result<DeviceKind, ClError> {

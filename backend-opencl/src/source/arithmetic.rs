@@ -52,16 +52,23 @@ impl FunctionEmitter<'_> {
             Unary::Abs => "fabs",
             Unary::Sqrt if self.layout.module.fast_math && ty == Type::F32 => "native_sqrt",
             Unary::Sqrt => "sqrt",
-            Unary::Floor => "floor",
-            Unary::Ceil => "ceil",
-            Unary::Trunc => "trunc",
-            Unary::RoundEven => "rint",
+            Unary::Floor => &self.rounding("floor", ty),
+            Unary::Ceil => &self.rounding("ceil", ty),
+            Unary::Trunc => &self.rounding("trunc", ty),
+            Unary::RoundEven => &self.rounding("rint", ty),
             Unary::FastExp2 => "native_exp2",
             Unary::FastLog2 => "native_log2",
             Unary::FastSin => "native_sin",
             Unary::FastCos => "native_cos",
         };
         format!("{function}({a})")
+    }
+
+    fn rounding(&mut self, function: &str, ty: Type) -> String {
+        match self.layout.dialect.rounds_any_float {
+            true => function.to_owned(),
+            false => self.routines.guarded_rounding(function, ty),
+        }
     }
 
     /// The faster form of a float operation that `fast_math` allows, if there is one.

@@ -33,6 +33,9 @@ pub struct Dialect {
     /// Whether a `volatile` load is atomic, as it is on GPUs. OpenCL 1.2 has no atomic load, and
     /// the alternative, an atomic OR with zero, makes the threads take turns.
     pub volatile_is_atomic: bool,
+    /// Whether `floor` and its siblings may be given any float. PoCL's convert theirs to an
+    /// integer, so that a NaN or a large number which the compiler can see is undefined behaviour.
+    pub rounds_any_float: bool,
     /// The most threads along each axis of a group. A group beyond them becomes one row.
     pub max_group: [u32; 3],
     /// The most bytes of parameters.
@@ -47,6 +50,7 @@ impl Dialect {
         wide_offsets: true,
         fuses_regardless: false,
         volatile_is_atomic: false,
+        rounds_any_float: true,
         max_group: [u32::MAX; 3],
         max_param_bytes: u64::MAX,
         max_private_bytes: u64::MAX,

@@ -53,6 +53,17 @@ impl Routines {
         })
     }
 
+    /// A rounding function that is spared the floats which have no fraction.
+    pub(super) fn guarded_rounding(&mut self, function: &str, ty: Type) -> String {
+        let (float, whole) = (type_name(ty), if ty == Type::F32 { "0x1p23f" } else { "0x1p52" });
+        self.define(format!("guarded_{function}_{float}"), |name| {
+            format!(
+                "{float} {name}({float} x) {{\n    \
+                 return fabs(x) < {whole} ? {function}(x) : x;\n}}"
+            )
+        })
+    }
+
     /// A product that no compiler can fuse into a sum.
     pub(super) fn lone_product(&mut self, ty: Type) -> String {
         let float = type_name(ty);
