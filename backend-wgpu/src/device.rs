@@ -16,7 +16,7 @@ use wgpu::{BufferUsages, Features};
 pub struct Wgpu {
     queue: Mutex<Queue>,
     /// Buffers through which earlier reads came back.
-    pub(crate) staging: Mutex<Vec<wgpu::Buffer>>,
+    pub(crate) read_buffers: Mutex<Vec<wgpu::Buffer>>,
     /// Copies bytes that are not whole words.
     pub(crate) copier: OnceLock<Program>,
     pub(crate) driver: Driver,
@@ -45,11 +45,13 @@ impl Wgpu {
                 0
             },
             atomic64: capabilities.atomic64,
+            // A few of its 80 levels are left for our helpers and its own.
+            max_nesting: info.name.starts_with("llvmpipe").then_some(74),
             ..Dialect::PORTABLE
         };
-        let (queue, staging, copier) =
+        let (queue, read_buffers, copier) =
             (Mutex::new(Queue::new(&driver)?), Mutex::default(), OnceLock::new());
-        let mut device = Wgpu { queue, staging, copier, driver, info, capabilities, dialect };
+        let mut device = Wgpu { queue, read_buffers, copier, driver, info, capabilities, dialect };
         trial::adapt(&mut device)?;
         Ok(device)
     }

@@ -6,7 +6,7 @@
 
 use crate::vulkan::Vulkan;
 use anykern_core::backend::DriverError;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 use wgpu::{ErrorFilter, Features, wgc, wgt};
 
@@ -94,14 +94,29 @@ impl Driver {
         }
     }
 
+    /// A new buffer. One that the host may write starts mapped.
     pub(crate) fn buffer(
         &self,
         size: u64,
         usage: wgpu::BufferUsages,
     ) -> Result<wgpu::Buffer, DriverError> {
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation };
         self.checked("create_buffer", || self.device.create_buffer(&descriptor))
+    }
+
+    /// Asks for the start of a buffer on the host, after the last submission that uses it.
+    pub(crate) fn map(
+        &self,
+        buffer: &wgpu::Buffer,
+        mode: wgpu::MapMode,
+        size: u64,
+        submission: u64,
+    ) -> Result<Mapping, DriverError> {
+        let (sender, outcome) = mpsc::channel();
+        let report = move |outcome| _ = sender.send(outcome);
+        self.checked("map_async", || buffer.map_async(mode, ..size, report))?;
+        Ok(Mapping { submission, outcome })
     }
 
     /// Submits the queue's pending writes and then these commands. Gives the submission's number.
@@ -130,6 +145,31 @@ impl Driver {
                 Ok(false)
             }
             Err(error) => Err(failed("poll", error)),
+        }
+    }
+}
+
+/// A buffer on its way into the host's address space.
+pub(crate) struct Mapping {
+    submission: u64,
+    outcome: mpsc::Receiver<Result<(), wgpu::BufferAsyncError>>,
+}
+
+impl Mapping {
+    /// Whether the device has finished with the buffer.
+    pub(crate) fn is_due(&self, driver: &Driver) -> Result<bool, DriverError> {
+        driver.wait(self.submission, Some(Duration::ZERO))
+    }
+
+    pub(crate) fn wait(self, driver: &Driver) -> Result<(), DriverError> {
+        // The report comes from a poll, which may be that of another thread.
+        loop {
+            driver.wait(self.submission, None)?;
+            match self.outcome.try_recv() {
+                Ok(outcome) => return outcome.map_err(|why| failed("map_async", why)),
+                Err(mpsc::TryRecvError::Empty) => std::thread::yield_now(),
+                Err(why) => return Err(failed("map_async", why)),
+            }
         }
     }
 }

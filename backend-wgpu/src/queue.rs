@@ -6,6 +6,7 @@
 use crate::driver::Driver;
 use crate::interface;
 use crate::program::Program;
+use crate::staging::Staging;
 use anykern_core::backend::DriverError;
 use std::collections::VecDeque;
 use wgpu::BufferUsages;
@@ -36,8 +37,7 @@ pub(crate) struct Queue {
     encoder: Option<wgpu::CommandEncoder>,
     commands: usize,
     batch: usize,
-    /// Whether wgpu holds writes that the next submission will start with.
-    has_writes: bool,
+    staging: Staging,
     /// The uniform buffers of this batch's launches. They go to `uniform_buffer` just ahead of it.
     uniforms: Vec<u8>,
     uniform_buffer: wgpu::Buffer,
@@ -55,7 +55,7 @@ impl Queue {
             encoder: None,
             commands: 0,
             batch: 1,
-            has_writes: false,
+            staging: Staging::default(),
             uniforms: Vec::new(),
             uniform_buffer: driver
                 .buffer(UNIFORM_BYTES as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?,
@@ -70,15 +70,20 @@ impl Queue {
         &mut self,
         driver: &Driver,
         to: &wgpu::Buffer,
-        offset: u64,
-        bytes: &[u8],
+        mut offset: u64,
+        mut bytes: &[u8],
     ) -> Result<(), DriverError> {
-        // wgpu puts it ahead of the next submission, so what came before must be submitted now.
-        if self.commands > 0 {
-            self.submit(driver)?;
+        while !bytes.is_empty() {
+            let piece;
+            (piece, bytes) = bytes.split_at(bytes.len().min(self.staging.room()));
+            let from = self.staging.stage(driver, piece)?;
+            let (buffer, start, size) = (from.buffer.clone(), from.offset, from.size);
+            self.record(driver, |encoder| {
+                encoder.copy_buffer_to_buffer(&buffer, start, to, offset, size);
+            })?;
+            offset += size;
         }
-        self.has_writes = true;
-        driver.checked("write_buffer", || driver.queue.write_buffer(to, offset, bytes))
+        Ok(())
     }
 
     /// Queues a command other than a launch.
@@ -163,7 +168,7 @@ impl Queue {
 
     /// Starts all work so far, and marks its end.
     pub(crate) fn fence(&mut self, driver: &Driver) -> Result<Fence, DriverError> {
-        if self.commands > 0 || self.has_writes {
+        if self.commands > 0 {
             self.submit(driver)?;
         }
         self.batch = 1;
@@ -172,7 +177,7 @@ impl Queue {
 
     fn recorded(&mut self, driver: &Driver) -> Result<(), DriverError> {
         self.commands += 1;
-        if self.commands >= self.batch {
+        if self.commands >= self.batch || self.staging.room() == 0 {
             self.batch = LONGEST_BATCH.min(2 * self.batch);
             self.submit(driver)?;
         }
@@ -180,16 +185,16 @@ impl Queue {
     }
 
     fn submit(&mut self, driver: &Driver) -> Result<(), DriverError> {
-        (self.pass, self.commands, self.has_writes) = (None, 0, false);
+        (self.pass, self.commands) = (None, 0);
         let (encoder, uniforms) = (self.encoder.take(), std::mem::take(&mut self.uniforms));
-        let submitted = (|| {
+        let submitted = self.staging.send(driver, || {
             if !uniforms.is_empty() {
                 driver.checked("write_buffer", || {
                     driver.queue.write_buffer(&self.uniform_buffer, 0, &uniforms)
                 })?;
             }
             driver.submit(encoder)
-        })();
+        });
         // Launches that were reported as queued are gone, so nothing after them can be believed.
         self.latest = Fence(submitted.inspect_err(|why| driver.give_up(why))?);
         self.in_flight.push_back(self.latest.0);

@@ -1,19 +1,20 @@
 //! Copies of any bytes, over wgpu's copies of whole words.
 
 use crate::device::Wgpu;
-use crate::driver::failed;
+use crate::driver::{Mapping, failed};
 use crate::program::Program;
 use crate::queue::{Queue, Range};
+use crate::staging::PIECE;
 use anykern_core::backend::{Backend, DriverError};
 use anykern_core::ir::{
     Access, Address, Binary, Builder, Cell, Compare, Exit, Module, Op, Space, Type,
 };
 use anykern_core::legalise::{legalise, parameters};
-use std::sync::{PoisonError, mpsc};
+use std::sync::{MutexGuard, PoisonError};
 use wgpu::BufferUsages;
 
-/// The most bytes in one piece of a copy to or from the host, which bounds the staging memory.
-const PIECE: usize = 16 << 20;
+/// The most buffers that are kept for later reads.
+const MAX_SPARE: usize = 4;
 
 const COPIER_GROUP: u32 = 256;
 
@@ -30,16 +31,7 @@ impl Wgpu {
         let (head, rest) = bytes.split_at(bytes.len().min(offset.wrapping_neg() as usize % 4));
         let (words, tail) = rest.split_at(rest.len() / 4 * 4);
         let start = offset + head.len() as u64;
-        let mut previous = None;
-        for (n, piece) in words.chunks(PIECE).enumerate() {
-            self.queue().write(&self.driver, to, start + (n * PIECE) as u64, piece)?;
-            // The host stages one piece while the device takes the one before.
-            if words.len() > PIECE
-                && let Some(fence) = previous.replace(self.fence()?)
-            {
-                self.wait(&fence)?;
-            }
-        }
+        self.queue().write(&self.driver, to, start, words)?;
         for (edge, offset) in [(head, offset), (tail, start + words.len() as u64)] {
             if edge.is_empty() {
                 continue;
@@ -61,60 +53,72 @@ impl Wgpu {
     ) -> Result<(), DriverError> {
         let mut previous = None;
         for (n, piece) in bytes.chunks_mut(PIECE).enumerate() {
-            // The device sends one piece while the host takes the one before.
-            let started = self.start_download(from, offset + (n * PIECE) as u64, piece)?;
-            previous.replace(started).map_or(Ok(()), |download| self.finish_download(download))?;
+            // The device sends one piece while the host takes the one before, if memory allows.
+            let buffer = match (self.read_buffer(), previous.take()) {
+                (Err(DriverError::OutOfMemory), Some(download)) => {
+                    self.finish_download(download)?
+                }
+                (buffer, unfinished) => {
+                    previous = unfinished;
+                    buffer?
+                }
+            };
+            let started = self.start_download(from, offset + (n * PIECE) as u64, buffer, piece)?;
+            if let Some(download) = previous.replace(started) {
+                self.keep_for_reads(self.finish_download(download)?);
+            }
         }
-        previous.map_or(Ok(()), |download| self.finish_download(download))
+        if let Some(download) = previous {
+            self.keep_for_reads(self.finish_download(download)?);
+        }
+        Ok(())
+    }
+
+    fn spare_buffers(&self) -> MutexGuard<'_, Vec<wgpu::Buffer>> {
+        self.read_buffers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A buffer for a piece that starts anywhere in a word.
+    fn read_buffer(&self) -> Result<wgpu::Buffer, DriverError> {
+        let spare = self.spare_buffers().pop();
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        spare.map_or_else(|| self.driver.buffer(PIECE as u64 + 4, usage), Ok)
+    }
+
+    fn keep_for_reads(&self, buffer: wgpu::Buffer) {
+        let mut spare = self.spare_buffers();
+        spare.push(buffer);
+        spare.truncate(MAX_SPARE);
     }
 
     fn start_download<'a>(
         &self,
         from: &wgpu::Buffer,
         offset: u64,
+        buffer: wgpu::Buffer,
         bytes: &'a mut [u8],
     ) -> Result<Download<'a>, DriverError> {
         let skipped = offset % 4;
         let size = (skipped + bytes.len() as u64).next_multiple_of(4);
-        let spare = self.staging.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let staging = match spare.filter(|buffer| buffer.size() >= size) {
-            Some(buffer) => buffer,
-            None => {
-                let size = size.next_power_of_two().min(PIECE as u64 + 4);
-                self.driver.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?
-            }
-        };
         let mut queue = self.queue();
         queue.record(&self.driver, |encoder| {
-            encoder.copy_buffer_to_buffer(from, offset - skipped, &staging, 0, size)
+            encoder.copy_buffer_to_buffer(from, offset - skipped, &buffer, 0, size)
         })?;
         let fence = queue.fence(&self.driver)?;
-        Ok(Download { staging, size, skipped: skipped as usize, fence, bytes })
+        let mapping = self.driver.map(&buffer, wgpu::MapMode::Read, size, fence.0)?;
+        Ok(Download { buffer, size, skipped: skipped as usize, mapping, bytes })
     }
 
-    fn finish_download(&self, download: Download<'_>) -> Result<(), DriverError> {
-        let Download { staging, size, skipped, fence, bytes } = download;
-        let (sender, mapped) = mpsc::channel();
-        let report = move |outcome| _ = sender.send(outcome);
-        self.driver
-            .checked("map_async", || staging.map_async(wgpu::MapMode::Read, ..size, report))?;
-        self.wait(&fence)?;
-        // The report comes from a poll: that of the wait above, or of another thread.
-        let outcome = loop {
-            match mapped.try_recv() {
-                Err(mpsc::TryRecvError::Empty) => self.wait(&fence)?,
-                outcome => break outcome.map_err(|why| failed("map_async", why))?,
-            }
-            std::thread::yield_now();
-        };
-        outcome.map_err(|why| failed("map_async", why))?;
+    /// Gives back the buffer that the piece came through.
+    fn finish_download(&self, download: Download<'_>) -> Result<wgpu::Buffer, DriverError> {
+        let Download { buffer, size, skipped, mapping, bytes } = download;
+        mapping.wait(&self.driver)?;
         let view =
-            staging.get_mapped_range(..size).map_err(|why| failed("get_mapped_range", why))?;
+            buffer.get_mapped_range(..size).map_err(|why| failed("get_mapped_range", why))?;
         bytes.copy_from_slice(&view[skipped..][..bytes.len()]);
         drop(view);
-        self.driver.checked("unmap", || staging.unmap())?;
-        self.staging.lock().unwrap_or_else(PoisonError::into_inner).push(staging);
-        Ok(())
+        self.driver.checked("unmap", || buffer.unmap())?;
+        Ok(buffer)
     }
 
     /// Queues a copy to another buffer.
@@ -178,11 +182,11 @@ impl Wgpu {
 
 /// A piece on its way to the host.
 struct Download<'a> {
-    staging: wgpu::Buffer,
+    buffer: wgpu::Buffer,
     size: u64,
-    /// The bytes at the start of `staging` that were not asked for.
+    /// The bytes at the start of `buffer` that were not asked for.
     skipped: usize,
-    fence: crate::Fence,
+    mapping: Mapping,
     bytes: &'a mut [u8],
 }
 

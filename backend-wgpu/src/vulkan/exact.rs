@@ -1,9 +1,7 @@
 //! Edits naga's SPIR-V so that the driver must compute floats as they are written.
 
+use super::words::{HEADER, instructions, push};
 use spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op as Glsl, Op};
-
-/// The words before the first instruction.
-const HEADER: usize = 5;
 
 /// The widths of float for which a device has each of Vulkan's float controls.
 #[derive(Clone, Debug)]
@@ -67,17 +65,4 @@ pub(super) fn decorate(words: &[u32], controls: &Controls) -> Vec<u32> {
         }
     }
     edited
-}
-
-/// The operation and all words of each instruction.
-fn instructions(mut words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
-    std::iter::from_fn(move || {
-        let first = *words.first()?;
-        Some((Op::from_u32(first & 0xffff), words.split_off(..(first >> 16) as usize)?))
-    })
-}
-
-fn push(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
-    words.push((1 + operands.len() as u32) << 16 | op as u32);
-    words.extend(operands);
 }

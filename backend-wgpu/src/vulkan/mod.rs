@@ -5,6 +5,7 @@
 //! the driver's optimiser costs an instruction for each operation.
 
 mod exact;
+mod words;
 
 use crate::driver::failed;
 use anykern_core::backend::DriverError;
@@ -117,6 +118,7 @@ impl Vulkan {
         };
         let words =
             spv::write_vec(&module, &info, &options, None).map_err(|why| failed("naga", why))?;
+        let words = words::without_initialisers(&words);
         Ok(if exact { exact::decorate(&words, &self.0) } else { words })
     }
 }

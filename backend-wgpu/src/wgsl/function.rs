@@ -1,10 +1,11 @@
 //! One function: its signature, the names of its values, and its control flow.
 
 use super::helpers::Helpers;
+use super::nesting::Jumps;
 use super::{Context, not_legal, type_name};
 use anykern_core::backend::DriverError;
 use anykern_core::emit::{Namer, Writer};
-use anykern_core::ir::{Block, Exit, Function, FunctionId, Inst, Label, Value};
+use anykern_core::ir::{Block, Exit, Function, FunctionId, Inst, Label, Type, Value};
 use std::collections::{HashMap, HashSet};
 
 /// WGSL allows 127 levels of braces. The function's own and those of an atomic count too.
@@ -66,7 +67,16 @@ impl<'a> FunctionWriter<'a> {
         } else {
             self.open_function();
         }
-        self.block(&self.function.body, Targets::default())?;
+        let body = &self.function.body;
+        if self.context.hides_jumps && Jumps::before_exit(body).returns {
+            // A hidden `return` needs somewhere to go on to, and WGSL wants one at the very end.
+            self.repeat(body, Targets::default())?;
+            let zero = |&ty: &Type| format!("{}()", type_name(ty));
+            let zeros: Vec<_> = self.function.results.iter().map(zero).collect();
+            self.out.line(self.return_statement(&zeros));
+        } else {
+            self.block(body, Targets::default())?;
+        }
         self.out.close("}");
         if self.deepest > MAX_DEPTH {
             let what = "nested blocks in one function";
@@ -169,7 +179,7 @@ impl<'a> FunctionWriter<'a> {
             Exit::Yield(values) => self.assign(targets.yields, values),
             Exit::Break(label, values) if targets.label == Some(*label) => {
                 self.assign(targets.results, values);
-                self.out.line("break;");
+                self.leave(block, "break;");
             }
             Exit::Continue(label, values) if targets.label == Some(*label) => {
                 self.assign(targets.params, values);
@@ -179,16 +189,32 @@ impl<'a> FunctionWriter<'a> {
             }
             Exit::Return(values) if values.is_empty() && self.depth == 0 => {}
             Exit::Return(values) => {
-                let (list, name) = (self.list(values), &self.context.functions[self.id.index()]);
-                match values.len() {
-                    0 => self.out.line("return;"),
-                    1 => self.out.line(format_args!("return {list};")),
-                    _ => self.out.line(format_args!("return results_{name}({list});")),
-                }
+                let values: Vec<_> = values.iter().map(|&value| self.value(value)).collect();
+                self.leave(block, &self.return_statement(&values));
             }
             exit => return Err(not_legal(exit)),
         }
         Ok(())
+    }
+
+    fn return_statement(&self, values: &[String]) -> String {
+        let name = &self.context.functions[self.id.index()];
+        match values {
+            [] => "return;".into(),
+            [value] => format!("return {value};"),
+            _ => format!("return results_{name}({});", values.join(", ")),
+        }
+    }
+
+    /// Ends a block with a jump.
+    fn leave(&mut self, block: &Block, jump: &str) {
+        let guards = self.context.hides_jumps.then(|| Jumps::before_exit(block));
+        match guards {
+            Some(guards) if guards.breaks || guards.returns => {
+                self.out.line(format_args!("if launch.zero == 0u {{ {jump} }}"));
+            }
+            _ => self.out.line(jump),
+        }
     }
 
     /// Writes a block between braces that the caller writes.

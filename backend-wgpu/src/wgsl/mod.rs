@@ -11,6 +11,7 @@ mod access;
 mod function;
 mod helpers;
 mod memory;
+mod nesting;
 mod operation;
 
 use crate::interface::{self, Notes};
@@ -38,6 +39,8 @@ pub struct Dialect {
     pub exact_min_max: bool,
     /// The most bytes of a launch's values that may be immediates.
     pub immediate_bytes: u32,
+    /// How deep blocks may nest in lavapipe's count, which `nesting` explains.
+    pub max_nesting: Option<u32>,
 }
 
 impl Dialect {
@@ -49,6 +52,7 @@ impl Dialect {
         atomic64: false,
         exact_min_max: false,
         immediate_bytes: 0,
+        max_nesting: None,
     };
 }
 
@@ -65,7 +69,9 @@ pub fn emit(module: &Module, dialect: Dialect) -> Result<Code, DriverError> {
     let memories = Memories::plan(module, dialect);
     let size = interface::values_size(memories.bindings.len(), entry.params.len());
     let immediate = size <= dialect.immediate_bytes as usize;
-    let context = Context { module, dialect, memories, functions, params };
+    let hides_jumps =
+        dialect.max_nesting.map_or(Ok(false), |limit| nesting::must_hide_jumps(module, limit))?;
+    let context = Context { module, dialect, hides_jumps, memories, functions, params };
 
     let (mut helpers, mut bodies) = (Helpers::default(), Writer::new());
     for id in module.callees_first() {
@@ -93,6 +99,7 @@ pub fn emit(module: &Module, dialect: Dialect) -> Result<Code, DriverError> {
 struct Context<'a> {
     module: &'a Module,
     dialect: Dialect,
+    hides_jumps: bool,
     memories: Memories,
     /// The identifier of each function.
     functions: Vec<String>,
