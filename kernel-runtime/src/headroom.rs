@@ -8,21 +8,36 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Asking reads several files, so it is done once for this many bytes.
-const STRIDE: u64 = 32 << 20;
+pub(crate) const STRIDE: u64 = 32 << 20;
 /// What is left for the allocations in between, and for the rest of the program.
 const RESERVE: u64 = 2 * STRIDE;
 
+/// The bytes that were asked for since there was last known to be room.
+static UNCHECKED: AtomicU64 = AtomicU64::new(0);
+
 /// Counts an allocation, and says whether it is time to ask.
 pub(crate) fn is_due(bytes: u64) -> bool {
-    static ALLOCATED: AtomicU64 = AtomicU64::new(0);
     let bytes = bytes.min(STRIDE);
-    ALLOCATED.fetch_add(bytes, Ordering::Relaxed) % STRIDE + bytes >= STRIDE
+    UNCHECKED.fetch_add(bytes, Ordering::Relaxed) + bytes >= STRIDE
 }
 
 /// Earlier allocations count only as far as they have been touched.
 pub(crate) fn fits(bytes: u64) -> bool {
-    !cfg!(target_os = "linux")
-        || available(Path::new("/")).is_none_or(|room| bytes <= room.saturating_sub(RESERVE))
+    let needed = bytes.saturating_add(RESERVE);
+    let known = cfg!(target_os = "linux").then(|| available(Path::new("/"))).flatten();
+    let fits = known.is_none_or(|room| needed <= room) && can_reserve(needed);
+    if fits {
+        UNCHECKED.store(0, Ordering::Relaxed);
+    }
+    fits
+}
+
+/// Whether limits such as `ulimit -v` allow it. PoCL aborts where an allocation of its own fails.
+fn can_reserve(bytes: u64) -> bool {
+    let mut trial = Vec::<u8>::new();
+    let granted = usize::try_from(bytes).is_ok_and(|bytes| trial.try_reserve_exact(bytes).is_ok());
+    std::hint::black_box(trial);
+    granted
 }
 
 /// The least that the machine and each of the process's control groups have left.

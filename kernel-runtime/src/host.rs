@@ -2,12 +2,13 @@
 //!
 //! A launch handles arguments of many types in one loop, and is compiled once, not for each kernel.
 
-use crate::{Error, Result, headroom};
+use crate::{Device, Error, Result, headroom};
 use anykern_core::types::{DataType, DeviceType, Layout};
 use std::alloc;
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::slice;
 
 /// What the runtime knows of a [`DeviceType`].
@@ -147,27 +148,29 @@ impl<'a> HostSlice<'a> {
 /// `fill` must not read elements through [`HostSlice::encode`], and must set all of them if it
 /// succeeds.
 pub(crate) unsafe fn filled_vec<T: DeviceType>(
+    device: &Device,
     len: usize,
     fill: impl FnOnce(HostSlice<'_>) -> Result<()>,
 ) -> Result<Vec<T>> {
-    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-    let out_of_memory = || Error::OutOfMemory { bytes: Some(bytes) };
-    let layout = alloc::Layout::array::<T>(len).map_err(|_| out_of_memory())?;
-    if headroom::is_due(bytes) && !headroom::fits(bytes) {
-        return Err(out_of_memory());
-    }
-    let mut values = Vec::new();
-    if layout.size() != 0 {
-        // SAFETY: the size is not zero. Zeroed, the room can be handed out as bytes.
-        let start = unsafe { alloc::alloc_zeroed(layout) };
-        if start.is_null() {
-            return Err(out_of_memory());
-        }
-        // SAFETY: the global allocator gave this room for `len` elements.
-        values = unsafe { Vec::from_raw_parts(start.cast::<T>(), 0, len) };
-    }
+    let mut values = device.making_room(|| zeroed_room::<T>(len))?;
     fill(HostSlice::from_raw(values.as_mut_ptr(), len, true))?;
     // SAFETY: `fill` has set every element.
     unsafe { values.set_len(len) };
     Ok(values)
+}
+
+/// An empty `Vec` with room for `len` elements. Zeroed, the room can be handed out as bytes.
+fn zeroed_room<T>(len: usize) -> Result<Vec<T>> {
+    let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+    let out_of_memory = || Error::OutOfMemory { bytes: Some(bytes) };
+    let layout = alloc::Layout::array::<T>(len).map_err(|_| out_of_memory())?;
+    if bytes == 0 {
+        return Ok(Vec::new());
+    } else if bytes >= headroom::STRIDE && !headroom::fits(bytes) {
+        return Err(out_of_memory());
+    }
+    // SAFETY: the size is not zero.
+    let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(out_of_memory)?;
+    // SAFETY: the global allocator gave this room for `len` elements.
+    Ok(unsafe { Vec::from_raw_parts(start.as_ptr().cast(), 0, len) })
 }

@@ -157,8 +157,9 @@ macro_rules! readable {
             /// The error of any failed launch that they were computed from.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 let from = Place::Device(self.region());
+                let copy = |to: host::HostSlice<'_>| region::copy(from, Place::Host(to));
                 // SAFETY: a copy to the host sets every element, and reads none.
-                unsafe { host::filled_vec(self.len(), |to| region::copy(from, Place::Host(to))) }
+                unsafe { host::filled_vec(self.device(), self.len(), copy) }
             }
 
             /// Copies the elements to an array anywhere. A copy within a device is queued.

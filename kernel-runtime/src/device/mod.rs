@@ -2,6 +2,8 @@
 
 mod discovery;
 mod driver;
+#[cfg(unix)]
+mod exit;
 mod faults;
 mod pool;
 mod transfer;
@@ -133,6 +135,10 @@ impl Device {
 
     /// Counts a command that keeps so many bytes alive, and holds back a host that is far ahead.
     pub(crate) fn note_queued(&self, bytes: u64) -> Result<()> {
+        #[cfg(unix)]
+        if self.kind() == DeviceKind::Software {
+            exit::wait_before_ending(self);
+        }
         let cost = bytes.clamp(COMMAND_COST, QUEUE_STRIDE);
         let before = self.0.queued.fetch_add(cost, Ordering::Relaxed);
         if before % QUEUE_STRIDE + cost >= QUEUE_STRIDE { self.driver().catch_up() } else { Ok(()) }

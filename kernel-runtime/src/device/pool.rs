@@ -124,18 +124,19 @@ impl Device {
             true => Err(Error::OutOfMemory { bytes: None }),
             false => self.driver().allocate(size),
         };
-        let memory = match attempt() {
-            Err(Error::OutOfMemory { .. }) => {
-                let mut pool = lock(&self.0.pool);
-                pool.idle_bytes = 0;
-                let idle = std::mem::take(&mut pool.idle);
-                drop(pool);
-                drop(idle);
-                self.driver().finish()?;
-                attempt()
-            }
-            other => other,
-        }?;
-        Ok(Block { memory, size })
+        Ok(Block { memory: self.making_room(attempt)?, size })
+    }
+
+    /// Tries an allocation, and if memory is short, tries again without the idle blocks.
+    pub(crate) fn making_room<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        let first = attempt();
+        let Err(Error::OutOfMemory { .. }) = first else { return first };
+        let mut pool = lock(&self.0.pool);
+        pool.idle_bytes = 0;
+        let idle = std::mem::take(&mut pool.idle);
+        drop(pool);
+        drop(idle);
+        self.driver().finish()?;
+        attempt()
     }
 }

@@ -63,8 +63,9 @@ impl Launch {
         arguments: &mut [Argument<'_>],
     ) -> Result<Vec<R>> {
         let call = self.returning::<K, R>(arguments)?;
+        let run = |results: host::HostSlice<'_>| call.run(arguments, Some(results));
         // SAFETY: a launch that collects sets every result, and reads none.
-        unsafe { host::filled_vec(call.threads, |results| call.run(arguments, Some(results))) }
+        unsafe { host::filled_vec(&call.device, call.threads, run) }
     }
 
     /// The sum of what the threads return, added in an order that depends on their number alone.
