@@ -1,10 +1,9 @@
 //! Opens a device, and implements [`Backend`] on it.
 
-use crate::arithmetic_test;
 use crate::discovery::{Found, survey};
 use crate::handle::{Handle, failed};
-use crate::process;
 use crate::source::{self, Dialect};
+use crate::{arithmetic_test, process, turns};
 use anykern_core::backend::{Backend, Capabilities, Code, DeviceInfo, DriverError, Span};
 use anykern_core::ir::{Module, Type};
 use opencl3::context::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
@@ -61,6 +60,7 @@ fn queued(call: &'static str, event: Result<cl_event, i32>) -> Result<Handle, Dr
 
 impl OpenCl {
     fn new(found: Found) -> Result<Self, DriverError> {
+        let _turn = turns::take();
         let id = found.device.id();
         let properties = [CL_CONTEXT_PLATFORM, found.platform.id() as cl_context_properties, 0];
         let context = create_context(&[id], properties.as_ptr(), None, null_mut());
@@ -170,6 +170,7 @@ impl Backend for OpenCl {
     }
 
     fn build(&self, code: &Code) -> Result<Program, DriverError> {
+        let _turn = turns::take();
         let (Ok(text), Ok(entry)) =
             (str::from_utf8(&code.bytes), CString::new(code.entry.as_str()))
         else {
@@ -188,6 +189,7 @@ impl Backend for OpenCl {
     }
 
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
+        let _turn = turns::take();
         let bytes = usize::try_from(size).map_err(|_| DriverError::OutOfMemory)?;
         if Some(size) > self.found.info.memory {
             return Err(DriverError::OutOfMemory);
@@ -217,6 +219,7 @@ impl Backend for OpenCl {
     }
 
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        let _turn = turns::take();
         if bytes.is_empty() {
             return Ok(());
         }
@@ -239,6 +242,7 @@ impl Backend for OpenCl {
     }
 
     fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        let _turn = turns::take();
         if bytes.is_empty() {
             return self.wait(&self.fence()?);
         }
@@ -253,6 +257,7 @@ impl Backend for OpenCl {
     }
 
     fn copy(&self, from: Span<'_, Memory>, to: Span<'_, Memory>) -> Result<(), DriverError> {
+        let _turn = turns::take();
         if from.size == 0 {
             return Ok(());
         }
@@ -266,6 +271,7 @@ impl Backend for OpenCl {
     }
 
     fn zero(&self, span: Span<'_, Memory>) -> Result<(), DriverError> {
+        let _turn = turns::take();
         if span.size == 0 {
             return Ok(());
         }
@@ -279,6 +285,7 @@ impl Backend for OpenCl {
         params: &[u64],
         groups: [u32; 3],
     ) -> Result<(), DriverError> {
+        let _turn = turns::take();
         let kernel = program.kernel.lock().unwrap_or_else(PoisonError::into_inner);
         let mut arguments = Arguments { kernel: &kernel, next: 0 };
         for &binding in &program.bindings {
@@ -301,6 +308,7 @@ impl Backend for OpenCl {
     }
 
     fn fence(&self) -> Result<Fence, DriverError> {
+        let _turn = turns::take();
         // SAFETY: the queue is alive, and the list of events is empty.
         let event = unsafe { queue::enqueue_marker_with_wait_list(self.queue.raw(), 0, null()) };
         let fence = Fence(queued("clEnqueueMarkerWithWaitList", event)?);
@@ -309,6 +317,7 @@ impl Backend for OpenCl {
     }
 
     fn reached(&self, fence: &Fence) -> Result<bool, DriverError> {
+        let _turn = turns::take();
         let status = event::get_event_info(fence.0.raw(), event::CL_EVENT_COMMAND_EXECUTION_STATUS);
         // A negative status is the error that ended the work.
         match status.map(i32::from) {
@@ -318,12 +327,14 @@ impl Backend for OpenCl {
     }
 
     fn wait(&self, fence: &Fence) -> Result<(), DriverError> {
+        let _turn = turns::take();
         event::wait_for_events(&[fence.0.raw()]).map_err(failed("clWaitForEvents"))
     }
 }
 
 impl Drop for OpenCl {
     fn drop(&mut self) {
+        let _turn = turns::take();
         // A CPU driver's threads must not still be compiling or running when the process exits.
         _ = queue::finish(self.queue.raw());
     }

@@ -1,8 +1,8 @@
 //! Finds the usable devices, and reads what each of them claims to offer.
 
 use crate::handle::failed;
-use crate::process;
 use crate::source::Dialect;
+use crate::{process, turns};
 use anykern_core::backend::{Capabilities, DeviceInfo, DeviceKind, DriverError};
 use opencl3::device::{
     CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU,
@@ -47,6 +47,9 @@ fn walk_platforms() -> Result<Vec<Found>, String> {
     let (mut usable, mut reasons) = (Vec::new(), Vec::new());
     for platform in platforms {
         let name = platform.name().unwrap_or_else(|_| "a platform with no name".to_owned());
+        if name.contains("Oclgrind") {
+            turns::require();
+        }
         match platform.get_devices(CL_DEVICE_TYPE_ALL) {
             Err(status) => reasons.push(format!("{name}: {}", failed("clGetDeviceIDs")(status))),
             Ok(ids) if ids.is_empty() => reasons.push(format!("{name} has no device")),
@@ -125,7 +128,7 @@ fn describe(
         wide_offsets: int64,
         fuses_regardless: false,
         volatile_is_atomic: !software && device.address_bits()? == 64,
-        rounds_any_float: !software,
+        rounds_reliably: !software,
         max_group: [width, height, depth].map(small),
         max_param_bytes,
         max_private_bytes: if software { process::spare_stack_bytes() } else { u64::MAX },

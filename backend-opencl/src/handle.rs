@@ -41,6 +41,7 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
+        let _turn = crate::turns::take();
         // SAFETY: see `new`.
         _ = unsafe { (self.release)(self.raw) };
     }

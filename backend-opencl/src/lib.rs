@@ -11,6 +11,7 @@ mod discovery;
 mod handle;
 mod process;
 pub mod source;
+mod turns;
 
 pub use device::{Fence, Memory, OpenCl, Program, open};
 pub use discovery::probe;

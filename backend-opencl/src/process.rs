@@ -21,9 +21,9 @@ pub(crate) fn undisturbed<T>(start: impl FnOnce() -> T) -> T {
     handlers.restore();
 
     for (name, value) in std::env::vars_os() {
-        // SAFETY: this races with C code that reads the environment only where the driver's own
-        // change to it has just done so. It neither adds an entry nor frees one.
         match variables.get(&name) {
+            // SAFETY: this races with C code that reads the environment only where the driver's
+            // own change to it has just done so. It neither adds an entry nor frees one.
             None => unsafe { std::env::remove_var(name) },
             // SAFETY: as above.
             Some(old) if *old != value => unsafe { std::env::set_var(name, old) },
@@ -43,6 +43,7 @@ pub(crate) fn spare_stack_bytes() -> u64 {
         // SAFETY: the pointer is valid for the call.
         let known = unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) } == 0;
         if known && limit.rlim_cur != libc::RLIM_INFINITY {
+            #[allow(clippy::unnecessary_cast, reason = "it has 32 bits on some targets")]
             return limit.rlim_cur as u64 / 2;
         }
     }

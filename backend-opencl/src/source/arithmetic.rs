@@ -65,7 +65,7 @@ impl FunctionEmitter<'_> {
     }
 
     fn rounding(&mut self, function: &str, ty: Type) -> String {
-        match self.layout.dialect.rounds_any_float {
+        match self.layout.dialect.rounds_reliably {
             true => function.to_owned(),
             false => self.routines.guarded_rounding(function, ty),
         }
@@ -163,6 +163,13 @@ impl FunctionEmitter<'_> {
     fn convert(&mut self, op: Convert, ty: Type, a: Value) -> String {
         let (to, operand) = (type_name(ty), self.operand(a));
         match op {
+            Convert::FromSigned
+                if (self.function.ty(a), ty) == (Type::I64, Type::F32)
+                    && !self.layout.dialect.rounds_reliably =>
+            {
+                let a = self.signed(a);
+                format!("{a} < 0 ? -(float)(0 - {operand}) : (float){operand}")
+            }
             Convert::ZeroExtend | Convert::Truncate | Convert::FromUnsigned | Convert::Float => {
                 format!("({to}){operand}")
             }

@@ -33,9 +33,10 @@ pub struct Dialect {
     /// Whether a `volatile` load is atomic, as it is on GPUs. OpenCL 1.2 has no atomic load, and
     /// the alternative, an atomic OR with zero, makes the threads take turns.
     pub volatile_is_atomic: bool,
-    /// Whether `floor` and its siblings may be given any float. PoCL's convert theirs to an
-    /// integer, so that a NaN or a large number which the compiler can see is undefined behaviour.
-    pub rounds_any_float: bool,
+    /// Whether the built-in ways to round can be trusted with any operand. PoCL's `floor` and its
+    /// siblings are undefined for a NaN or a large number that the compiler can see, and Oclgrind
+    /// rounds twice on the way from `long` to `float`.
+    pub rounds_reliably: bool,
     /// The most threads along each axis of a group. A group beyond them becomes one row.
     pub max_group: [u32; 3],
     /// The most bytes of parameters.
@@ -50,7 +51,7 @@ impl Dialect {
         wide_offsets: true,
         fuses_regardless: false,
         volatile_is_atomic: false,
-        rounds_any_float: true,
+        rounds_reliably: true,
         max_group: [u32::MAX; 3],
         max_param_bytes: u64::MAX,
         max_private_bytes: u64::MAX,
