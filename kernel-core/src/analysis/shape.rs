@@ -1,6 +1,7 @@
 //! Small questions about the form of code.
 
-use crate::ir::{Binary, Block, Compare, Exit, Function, Inst, Op, Value};
+use crate::ir::{Binary, Block, Compare, Exit, Function, Inst, Label, Op, Statement, Value};
+use rustc_hash::FxHashMap;
 
 /// The number of statements at any depth.
 pub(crate) fn size(block: &Block) -> usize {
@@ -30,6 +31,42 @@ pub(crate) fn yields(block: &Block) -> bool {
     matches!(block.exit, Exit::Yield(_))
 }
 
+/// Of an `If` that either leaves or does nothing: its condition, and the value that goes on.
+pub(crate) fn as_guard(inst: &Inst) -> Option<(Value, bool)> {
+    let Inst::If { condition, then, otherwise, .. } = inst else { return None };
+    let stays = if yields(then) { then } else { otherwise };
+    (yields(then) != yields(otherwise) && stays.statements.is_empty())
+        .then_some((*condition, yields(then)))
+}
+
+/// Whether a statement has an exit that goes on neither inside it nor just after it.
+pub(crate) fn may_leave(inst: &Inst) -> bool {
+    fn leaves(inst: &Inst, inside: &mut Vec<Label>) -> bool {
+        let (outer, mut found) = (inside.len(), false);
+        if let Inst::Loop { label, .. } | Inst::Scope { label, .. } = inst {
+            inside.push(*label);
+        }
+        inst.blocks(|block| {
+            found = found
+                || match &block.exit {
+                    Exit::Break(label, _) | Exit::Continue(label, _) => !inside.contains(label),
+                    exit => !matches!(exit, Exit::Yield(_)),
+                }
+                || block.statements.iter().any(|statement| leaves(&statement.inst, inside));
+        });
+        inside.truncate(outer);
+        found
+    }
+    leaves(inst, &mut Vec::new())
+}
+
+/// Whether a statement, or one at any depth inside it, is of some kind.
+pub(crate) fn holds(inst: &Inst, kind: &impl Fn(&Inst) -> bool) -> bool {
+    let mut found = kind(inst);
+    inst.blocks(|block| found = found || block.statements.iter().any(|s| holds(&s.inst, kind)));
+    found
+}
+
 /// Visits the blocks whose exits set the results of an `If`, a `Loop` or a `Scope`.
 pub(crate) fn sources<'a>(inst: &'a Inst, visit: &mut dyn FnMut(&'a Block)) {
     match inst {
@@ -46,6 +83,30 @@ pub(crate) fn sources<'a>(inst: &'a Inst, visit: &mut dyn FnMut(&'a Block)) {
             }
         }),
     }
+}
+
+/// Visits each value that an exit or the start of a loop passes on, after the one that receives it.
+pub(crate) fn each_flow(body: &Block, visit: &mut impl FnMut(Value, Value)) {
+    let mut targets: FxHashMap<Label, [&[Value]; 2]> = FxHashMap::default();
+    let mut flow = |receivers: &[Value], values: &[Value]| {
+        receivers.iter().zip(values).for_each(|(&receiver, &value)| visit(receiver, value));
+    };
+    body.walk(&mut |Statement { inst, .. }| {
+        match inst {
+            Inst::Scope { label, results, .. } => _ = targets.insert(*label, [&[], results]),
+            Inst::Loop { label, params, initial, results, .. } => {
+                targets.insert(*label, [params, results]);
+                flow(params, initial);
+            }
+            _ => {}
+        }
+        inst.blocks(|block| match &block.exit {
+            Exit::Yield(values) => flow(inst.results(), values),
+            Exit::Continue(label, values) => flow(targets[label][0], values),
+            Exit::Break(label, values) => flow(targets[label][1], values),
+            Exit::Return(_) | Exit::Unreachable => {}
+        });
+    });
 }
 
 /// Whether an operation may run where it did not: all may, but a division that needs its guard.
@@ -79,6 +140,16 @@ pub(crate) fn opposite(op: Compare, a: Value, b: Value) -> Option<(Compare, Valu
 pub(crate) struct Definitions(Vec<Option<Op>>);
 
 impl Definitions {
+    pub(crate) fn of(body: &Block) -> Self {
+        let mut definitions = Definitions::default();
+        body.walk(&mut |statement| {
+            if let Inst::Let(value, op) = statement.inst {
+                definitions.set(value, op);
+            }
+        });
+        definitions
+    }
+
     pub(crate) fn get(&self, value: Value) -> Option<Op> {
         if value.index() < self.0.len() { self.0[value.index()] } else { None }
     }

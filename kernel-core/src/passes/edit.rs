@@ -1,6 +1,6 @@
 //! The ways in which passes take code apart, copy it and reconnect it.
 
-use crate::ir::{Block, Exit, Function, Inst, Label, Location, Module, Statement, Value};
+use crate::ir::{Block, Builder, Exit, Function, Inst, Label, Location, Module, Statement, Value};
 use rustc_hash::FxHashMap;
 
 /// Takes a block, and leaves an empty one in its place.
@@ -20,6 +20,48 @@ pub(super) fn each_body(
         function.body = body;
     }
     changed
+}
+
+/// Hands `edit` a builder for a function's new body, and the old body. It gives the last exit.
+pub(super) fn rebuild(function: &mut Function, edit: impl FnOnce(&mut Builder, Block) -> Exit) {
+    let body = take(&mut function.body);
+    let mut b = Builder::rewriting(std::mem::replace(function, Function::new("")));
+    let exit = edit(&mut b, body);
+    *function = b.finish(exit);
+}
+
+/// Offers `replace` each statement, with its position in the order of the text. It may append
+/// others, and give the value that stands for the result. Tells whether it ever did.
+pub(super) fn replace_results(
+    function: &mut Function,
+    mut replace: impl FnMut(&mut Builder, usize, &mut Inst) -> Option<Value>,
+) -> bool {
+    fn visit(
+        b: &mut Builder,
+        block: Block,
+        position: &mut usize,
+        replaced: &mut Substitution,
+        replace: &mut impl FnMut(&mut Builder, usize, &mut Inst) -> Option<Value>,
+    ) -> Exit {
+        for Statement { mut inst, at } in block.statements {
+            b.at = at;
+            *position += 1;
+            if let Some(new) = replace(b, *position - 1, &mut inst) {
+                replaced.set(inst.results()[0], new);
+                continue;
+            }
+            inst.blocks_mut(|inner| {
+                *inner = b.block(|b| visit(b, take(inner), position, replaced, replace));
+            });
+            b.at = at;
+            b.push(inst);
+        }
+        block.exit
+    }
+    let mut replaced = Substitution::default();
+    rebuild(function, |b, body| visit(b, body, &mut 0, &mut replaced, &mut replace));
+    replaced.apply(&mut function.body);
+    !replaced.is_empty()
 }
 
 /// New values with the types and names of these.

@@ -1,9 +1,16 @@
 //! The optimiser.
 
+mod counters;
 mod dead;
+mod decide;
+mod divide;
 mod edit;
+mod forward;
+mod hoist;
 mod inline;
+mod narrow;
 mod promote;
+mod runs;
 mod scopes;
 mod select;
 mod simplify;
@@ -11,12 +18,14 @@ mod simplify;
 mod tests;
 mod thread;
 mod tidy;
+mod unroll;
 
+pub use crate::analysis::proof::Condition;
 pub use inline::inline_calls_of;
 
 use crate::backend::Capabilities;
 use crate::ir::Module;
-use Step::{Pass, Settle};
+use Step::{All, Pass, Settle, While};
 
 /// A part of a pipeline. Each tells whether it has made work for others.
 enum Step {
@@ -24,6 +33,10 @@ enum Step {
     Pass(&'static str, fn(&mut Module) -> bool),
     /// Repeats steps until they make no more work, or [`MAX_ROUNDS`] times.
     Settle(&'static [Step]),
+    /// Runs steps after a pass, and the pass again, for as long as it makes work for them.
+    While(&'static str, fn(&mut Module) -> bool, &'static [Step]),
+    /// Runs steps once.
+    All(&'static [Step]),
 }
 
 const MAX_ROUNDS: usize = 12;
@@ -32,19 +45,36 @@ const SIMPLIFY: Step = Pass("simplify", simplify::run);
 const DEAD: Step = Pass("dead", dead::run);
 const SCOPES: Step = Pass("scopes", scopes::run);
 
+const RENUMBER: Step = Pass("renumber", tidy::renumber);
+
 /// What undoes the lowering's variables, tags and jumps.
 const MELT: Step =
     Settle(&[Pass("promote", promote::run), SCOPES, SIMPLIFY, DEAD, Pass("thread", thread::run)]);
 
+/// Selection comes after melting, since it hides the jumps that threading follows.
+const FLATTEN: Step = Settle(&[Pass("select", select::run), SCOPES, SIMPLIFY, DEAD]);
+
+const UNROLL: Step = While("unroll", unroll::run, &[MELT, FLATTEN]);
+
+/// What improves code that has its final shape. It runs again when checks have gone.
+const POLISH: &[Step] =
+    &[While("forward", forward::run, &[SIMPLIFY]), While("hoist", hoist::run, &[MELT]), FLATTEN];
+
+const TIDY: &[Step] = &[Pass("close dead ends", tidy::close_dead_ends), RENUMBER];
+
 const OPTIMISE: &[Step] = &[
-    Pass("renumber", tidy::renumber),
     MELT,
     Pass("inline", inline::run),
-    Pass("renumber", tidy::renumber),
+    RENUMBER,
     MELT,
-    Settle(&[Pass("select", select::run), SCOPES, SIMPLIFY, DEAD]),
-    Pass("close dead ends", tidy::close_dead_ends),
-    Pass("renumber", tidy::renumber),
+    FLATTEN,
+    UNROLL,
+    All(POLISH),
+    While("counters", counters::run, &[SIMPLIFY, DEAD]),
+    RENUMBER,
+    Pass("decide", decide::run),
+    FLATTEN,
+    All(TIDY),
 ];
 
 fn run(module: &mut Module, steps: &[Step]) -> bool {
@@ -53,6 +83,14 @@ fn run(module: &mut Module, steps: &[Step]) -> bool {
         changed |= match *step {
             Pass(name, pass) => checked(name, module, pass),
             Settle(steps) => (0..MAX_ROUNDS).take_while(|_| run(module, steps)).count() > 0,
+            While(name, pass, steps) => {
+                let rounds = (0..MAX_ROUNDS).take_while(|_| {
+                    let changed = checked(name, module, pass);
+                    changed && (run(module, steps) | true)
+                });
+                rounds.count() > 0
+            }
+            All(steps) => run(module, steps),
         };
     }
     changed
@@ -78,26 +116,35 @@ pub fn optimise(module: &mut Module) {
 /// A variant of an optimised thread module for launches like the one given, and the condition
 /// under which it behaves as the original does. The condition holds for `launch`.
 pub fn fast_variant(
-    _module: &Module,
-    _launch: &[(u64, u64)],
-    _capabilities: &Capabilities,
+    module: &Module,
+    launch: &[(u64, u64)],
+    target: &Capabilities,
 ) -> Option<(Module, Condition)> {
-    None
+    let (mut fast, mut condition) = (module.clone(), Condition::default());
+    let module = &mut fast;
+    if checked("decide", module, |module| decide::for_launch(module, Some(launch), &mut condition))
+    {
+        run(module, &[FLATTEN, All(POLISH)]);
+    }
+    checked("narrow", module, |module| narrow::run(module, target, Some(launch), &mut condition));
+    if condition.is_trivial() {
+        return None;
+    }
+    run(module, &[SIMPLIFY, DEAD, All(TIDY)]);
+    Some((fast, condition))
 }
 
 /// Makes a device module ready for a backend.
-pub fn finish(module: &mut Module, capabilities: &Capabilities) {
+pub fn finish(module: &mut Module, target: &Capabilities) {
     optimise(module);
-    crate::legalise::legalise(module, capabilities);
-}
-
-/// What a launch must satisfy to use a fast variant.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Condition(());
-
-impl Condition {
-    /// Takes the least and the greatest bits of each parameter of the entry function.
-    pub fn holds(&self, _params: &[(u64, u64)]) -> bool {
-        false
+    checked("narrow", module, |module| {
+        narrow::run(module, target, None, &mut Condition::default())
+    });
+    checked("divide", module, |module| divide::run(module, target));
+    run(module, &[SIMPLIFY, DEAD, All(POLISH)]);
+    if target.widest_run > 0 {
+        checked("runs", module, |module| runs::run(module, target.widest_run));
     }
+    run(module, &[DEAD, All(TIDY)]);
+    crate::legalise::legalise(module, target);
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// A longer array stays in memory: no device has the registers for it.
-const MAX_CELLS: u32 = 256;
+pub(super) const MAX_CELLS: u32 = 256;
 
 pub(super) fn run(module: &mut Module) -> bool {
     let mut promotable: Vec<bool> = (module.memories.iter())

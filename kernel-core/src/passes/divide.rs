@@ -1,0 +1,68 @@
+//! Divides by a constant with a multiplication, after Granlund and Montgomery.
+
+use super::edit::replace_results;
+use crate::backend::Capabilities;
+use crate::ir::Binary::*;
+use crate::ir::{Builder, Inst, Module, Op, Type, Value};
+
+/// A target with no `MulHighU` has a driver that does this better, for 32 bits.
+pub(super) fn run(module: &mut Module, target: &Capabilities) {
+    for function in &mut module.functions {
+        replace_results(function, |b, _, inst| {
+            let Inst::Let(_, Op::Binary(op @ (DivU | DivS | RemU | RemS), x, y)) = *inst else {
+                return None;
+            };
+            let worthwhile = target.mul_high || b.ty(x) == Type::I64;
+            let divisor = b.function.as_constant(y).filter(|&bits| worthwhile && bits > 1)?;
+            let quotient = match op {
+                DivU | RemU => unsigned(b, x, divisor),
+                _ => signed(b, x, divisor),
+            };
+            if matches!(op, DivU | DivS) {
+                return Some(quotient);
+            }
+            let whole = b.binary(Mul, quotient, y);
+            Some(b.binary(Sub, x, whole))
+        });
+    }
+}
+
+fn unsigned(b: &mut Builder, x: Value, divisor: u64) -> Value {
+    let (width, shift, divisor) = (b.ty(x).bits(), (divisor - 1).ilog2(), u128::from(divisor));
+    let scale = 1u128 << (width + shift);
+    let multiplier = scale.div_ceil(divisor);
+    let quotient = if multiplier * divisor - scale <= 1 << shift {
+        b.binary_with(MulHighU, x, multiplier as u64)
+    } else {
+        // The multiplier needs one more bit. Its top bit stands for `x` itself.
+        let low = (((2 << shift) - divisor) << width) / divisor + 1;
+        let high = b.binary_with(MulHighU, x, low as u64);
+        let rest = b.binary(Sub, x, high);
+        let half = b.binary_with(ShrU, rest, 1);
+        b.binary(Add, half, high)
+    };
+    b.binary_with(ShrU, quotient, shift.into())
+}
+
+fn signed(b: &mut Builder, x: Value, bits: u64) -> Value {
+    let (ty, width) = (b.ty(x), u64::from(b.ty(x).bits()));
+    let negative = bits >> (width - 1) == 1;
+    let divisor = if negative { bits.wrapping_neg() & ty.mask() } else { bits };
+    let shift = u64::from(divisor.next_power_of_two().ilog2());
+    let sign = b.binary_with(ShrS, x, width - 1);
+    let quotient = if divisor == 1 {
+        x
+    } else if divisor.is_power_of_two() {
+        let bias = b.binary_with(ShrU, sign, width - shift);
+        let biased = b.binary(Add, x, bias);
+        b.binary_with(ShrS, biased, shift)
+    } else {
+        let multiplier = (1u128 << (width - 1 + shift)) / u128::from(divisor) + 1;
+        let high = b.binary_with(MulHighS, x, multiplier as u64);
+        let sum = b.binary(Add, x, high);
+        let floor = b.binary_with(ShrS, sum, shift - 1);
+        b.binary(Sub, floor, sign)
+    };
+    let zero = b.constant(ty, 0);
+    if negative { b.binary(Sub, zero, quotient) } else { quotient }
+}
