@@ -99,6 +99,7 @@ encode_as! {
     String: Vec<u8>, |text| text.as_bytes().to_vec(), |bytes| String::from_utf8(bytes).ok();
     [u32; 3]: Vec<u32>, |axes| axes.to_vec(), |axes| axes.try_into().ok();
     Arc<[u64]>: Vec<u64>, |values| values.to_vec(), |values| Some(values.into());
+    Option<u32>: Vec<u32>, |n| n.as_slice().to_vec(), |n| Some(n.first().copied());
     Option<u64>: Vec<u64>, |bits| bits.as_slice().to_vec(), |bits| Some(bits.first().copied());
     Value: u32, |id| id.0, |n| Some(Value(n));
     Label: u32, |id| id.0, |n| Some(Label(n));
@@ -148,7 +149,7 @@ macro_rules! encode_structs {
 }
 
 encode_structs! {
-    Module { name, functions, entry, memories, files, group, fast_math }
+    Module { name, functions, entry, memories, files, group, fast_math, fault_binding }
     Memory { name, space }
     Statement { inst, at }
     Location { file, line }

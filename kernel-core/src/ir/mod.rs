@@ -92,6 +92,9 @@ pub struct Module {
     pub group: [u32; 3],
     /// Whether float operations may be fused, reordered and approximated.
     pub fast_math: bool,
+    /// In a device module, the binding of the fault records. A thread that makes an atomic operation
+    /// there has failed the launch: once it has made its stores there, a backend may stop any thread.
+    pub fault_binding: Option<u32>,
 }
 
 impl Module {
@@ -105,6 +108,7 @@ impl Module {
             files: Vec::new(),
             group: [1; 3],
             fast_math: false,
+            fault_binding: None,
         }
     }
 

@@ -57,6 +57,7 @@ pub(super) fn lower(module: &mut Module, signature: &Signature) -> bool {
         raises[id.index()] = most;
         let handled = (id == module.entry && most.is_some()).then(|| {
             let binding = ExtraBinding::Faults.number(signature);
+            module.fault_binding = Some(binding);
             let space = Space::Global { binding, access: Access::Racy };
             (votes::enclose_checks(module, signature, &raises), module.add_memory("faults", space))
         });

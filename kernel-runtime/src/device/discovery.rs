@@ -121,7 +121,7 @@ fn interpreter() -> Box<dyn Driver> {
 /// Where the CPU backend cannot run, the interpreter stands in for it, and its name says so.
 #[cfg(feature = "cpu")]
 fn probe_cpu() -> Result<Vec<DeviceInfo>, DriverError> {
-    Err("the CPU backend is not finished").or_else(|why| {
+    anykern_cpu::probe().or_else(|why| {
         let name = format!("slow interpreter, since {why}");
         Ok(vec![DeviceInfo { name, kind: DeviceKind::Cpu, ..interpreter().info().clone() }])
     })
@@ -129,8 +129,10 @@ fn probe_cpu() -> Result<Vec<DeviceInfo>, DriverError> {
 
 #[cfg(feature = "cpu")]
 fn open_cpu(ordinal: usize) -> Result<Box<dyn Driver>, DriverError> {
-    let _ = ordinal;
-    Ok(interpreter())
+    match anykern_cpu::probe() {
+        Ok(_) => anykern_cpu::open(ordinal).map(erase),
+        Err(_) => Ok(interpreter()),
+    }
 }
 
 impl Family {

@@ -1,0 +1,83 @@
+//! The way from a device module to machine code.
+
+use crate::analysis::{self, Flow, Gang, Pressure, Shapes};
+use crate::machine::{Target, VECTOR, allocate};
+use crate::vectorise::{Kernel, Layout, vectorise};
+use anykern_core::backend::{Code, DriverError};
+use anykern_core::ir::{Inst, Module};
+
+/// The bytes of an image before its constants. They start with the offset of its entry point.
+const HEADER: usize = 64;
+
+/// Choices that change the speed of the code, and never its results.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tuning {
+    /// The vectors that hold a varying `I32`, if the compiler is not to choose: 1, 2 or 4.
+    pub(crate) vectors: Option<u32>,
+    /// How many statements inlining may add.
+    pub(crate) inline_budget: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Tuning { vectors: None, inline_budget: 3000 }
+    }
+}
+
+pub(crate) fn compile(
+    mut t: impl Target,
+    module: &Module,
+    tuning: Tuning,
+) -> Result<Code, DriverError> {
+    let mut module = module.clone();
+    analysis::inline_within(&mut module, tuning.inline_budget);
+    let fault_records = analysis::end_after_faults(&mut module);
+    let (module, registers) = (&module, t.registers());
+    let entry = module.function(module.entry);
+
+    let mut gang = Gang::smallest(module.group, registers.vector_bytes);
+    let flow = Flow::of(entry);
+    let pressure = Pressure::of(entry, &flow, &Shapes::of(module, entry, &flow, &gang));
+    let vector_registers = registers.by_class[VECTOR as usize].into_iter().count();
+    gang.mask_width = pressure.usual_width();
+    gang = gang.widened(tuning.vectors.unwrap_or(pressure.factor(vector_registers)));
+
+    let mut takes_turns = false;
+    entry.body.walk(&mut |statement| takes_turns |= statement.inst == Inst::Barrier);
+    takes_turns &= gang.per_group() > 1;
+    let mut functions = module.callees_first();
+    functions.reverse();
+    let layout = Layout::new(module, &gang)?;
+    let kernel =
+        Kernel { module, functions: &functions, gang, layout: &layout, takes_turns, fault_records };
+
+    let (mut allocated, mut spills, mut spill_bytes) = (Vec::new(), Vec::new(), 0);
+    for &id in &functions {
+        let function = allocate(vectorise(&mut t, &kernel, id), &registers)
+            .map_err(|error| DriverError::Bug(format!("cannot allocate registers: {error}")))?;
+        spills.push(spill_bytes);
+        spill_bytes += function.spill_bytes().next_multiple_of(registers.vector_bytes);
+        allocated.push(function);
+    }
+    let (frames, scratch) =
+        layout.frames(if takes_turns { gang.per_group() } else { 1 }, spill_bytes)?;
+
+    let mut image = vec![0; HEADER];
+    image.extend(t.graph().pool.bytes());
+    let entry_point = image.len() as u64;
+    image[..8].copy_from_slice(&entry_point.to_le_bytes());
+    Ok(Code {
+        bytes: t.encode(image, HEADER, &allocated, &spills, frames)?,
+        entry: module.name.clone(),
+        group: module.group,
+        params: entry.params.iter().map(|&param| entry.ty(param)).collect(),
+        bindings: layout.bindings,
+        scratch,
+    })
+}
+
+/// The offset of the first instruction of an image that [`compile`] made.
+pub(crate) fn entry_point(image: &[u8]) -> Option<usize> {
+    let offset = usize::try_from(u64::from_le_bytes(*image.first_chunk()?)).ok()?;
+    (HEADER..image.len()).contains(&offset).then_some(offset)
+}

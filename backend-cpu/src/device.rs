@@ -1,0 +1,173 @@
+//! The host's processors as a device. All work is done by the time that it is queued.
+
+use crate::compile::{Tuning, compile};
+use crate::memory::{Memory, start_of};
+use crate::program::{Dispatch, Program, executable};
+use crate::schedule;
+use crate::x86::{Isa, X86};
+use anykern_core::backend::{
+    Backend, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
+};
+use anykern_core::ir::Module;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Lists the one device, or says why no machine code can run here.
+pub fn probe() -> Result<Vec<DeviceInfo>, DriverError> {
+    let best =
+        Isa::best().ok_or_else(|| unavailable("this processor is not an x86-64 with AVX2"))?;
+    executable(&[0])?;
+    Ok(vec![describe(chosen_isa().unwrap_or(best))])
+}
+
+/// Opens the device, with the best instruction set or the one that `ANYKERN_CPU_ISA` names.
+pub fn open(ordinal: usize) -> Result<Cpu, DriverError> {
+    if ordinal >= probe()?.len() {
+        return Err(unavailable(format!("there is no CPU device {ordinal}")));
+    }
+    Ok(Cpu::new(chosen_isa()?, Tuning::default()))
+}
+
+fn unavailable(why: impl Into<String>) -> DriverError {
+    DriverError::Unavailable(why.into())
+}
+
+fn chosen_isa() -> Result<Isa, DriverError> {
+    let setting = std::env::var_os("ANYKERN_CPU_ISA").unwrap_or_default();
+    Isa::named(setting.to_string_lossy().trim())
+        .map_err(|why| unavailable(format!("ANYKERN_CPU_ISA: {why}")))
+}
+
+fn describe(isa: Isa) -> DeviceInfo {
+    DeviceInfo {
+        name: crate::x86::processor_name(),
+        driver: isa.to_string(),
+        kind: DeviceKind::Cpu,
+        memory: None,
+    }
+}
+
+/// The CPU device.
+#[derive(Debug)]
+pub struct Cpu {
+    isa: Isa,
+    tuning: Tuning,
+    info: DeviceInfo,
+    capabilities: Capabilities,
+}
+
+impl Cpu {
+    /// The processor must have the instruction set.
+    pub(crate) fn new(isa: Isa, tuning: Tuning) -> Cpu {
+        assert!(isa.is_available());
+        let capabilities =
+            Capabilities { lanes: true, fast_functions: false, widest_run: 0, ..Capabilities::ALL };
+        Cpu { isa, tuning, info: describe(isa), capabilities }
+    }
+}
+
+/// Waits for the operation that is under way, so that memory has one user at a time.
+fn queue() -> MutexGuard<'static, ()> {
+    static QUEUE: Mutex<()> = Mutex::new(());
+    QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Backend for Cpu {
+    type Memory = Memory;
+    type Program = Program;
+    type Fence = ();
+
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    fn emit(&self, module: &Module) -> Result<Code, DriverError> {
+        compile(X86::new(self.isa), module, self.tuning)
+    }
+
+    fn build(&self, code: &Code) -> Result<Program, DriverError> {
+        Program::load(code)
+    }
+
+    fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
+        Memory::allocate(size)
+    }
+
+    unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory> {
+        // SAFETY: the caller's promise.
+        Some(unsafe { Memory::borrowed(start, size) })
+    }
+
+    fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        let to = start_of(Span { memory: to, offset, size: bytes.len() as u64 })?;
+        let _turn = queue();
+        // SAFETY: the span is inside its allocation, which nothing else uses now.
+        unsafe { to.copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        let from = start_of(Span { memory: from, offset, size: bytes.len() as u64 })?;
+        let _turn = queue();
+        // SAFETY: as in `write`.
+        unsafe { from.copy_to(bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn copy(&self, from: Span<'_, Memory>, to: Span<'_, Memory>) -> Result<(), DriverError> {
+        let (source, target) = (start_of(from)?, start_of(Span { size: from.size, ..to })?);
+        let _turn = queue();
+        // SAFETY: as in `write`.
+        unsafe { source.copy_to(target, from.size as usize) };
+        Ok(())
+    }
+
+    fn zero(&self, span: Span<'_, Memory>) -> Result<(), DriverError> {
+        let start = start_of(span)?;
+        let _turn = queue();
+        // SAFETY: as in `write`.
+        unsafe { start.write_bytes(0, span.size as usize) };
+        Ok(())
+    }
+
+    unsafe fn launch(
+        &self,
+        program: &Program,
+        bindings: &[Span<'_, Memory>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<(), DriverError> {
+        let mismatch = || DriverError::Bug("a launch does not match its kernel".into());
+        let (types, uses) = (&program.0.params, &program.0.bindings);
+        if params.len() != types.len() {
+            return Err(mismatch());
+        }
+        let mut arguments = Vec::with_capacity(params.len() + uses.len());
+        arguments.extend(params.iter().zip(types).map(|(bits, ty)| bits & ty.mask()));
+        for usage in uses {
+            let span = *bindings.get(usage.binding as usize).ok_or_else(mismatch)?;
+            arguments.push(start_of(span)?.expose_provenance() as u64);
+        }
+        let dispatch =
+            Dispatch { program: program.clone(), groups: groups.map(u64::from), arguments };
+        let _turn = queue();
+        // SAFETY: the caller's promise, and nothing else uses the memory now.
+        unsafe { schedule::run(dispatch) }
+    }
+
+    fn fence(&self) -> Result<(), DriverError> {
+        drop(queue());
+        Ok(())
+    }
+
+    fn reached(&self, _: &()) -> Result<bool, DriverError> {
+        Ok(true)
+    }
+
+    fn wait(&self, _: &()) -> Result<(), DriverError> {
+        Ok(())
+    }
+}

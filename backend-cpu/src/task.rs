@@ -1,0 +1,10 @@
+//! The 64-bit words at the start of a worker's scratch memory, which tell the code what to run.
+
+/// The position of the first group, along each of the three axes.
+pub(crate) const FIRST: usize = 0;
+/// The number of groups to run, in row-major order from that one. It is never zero.
+pub(crate) const COUNT: usize = 3;
+/// The number of groups in the dispatch, along the first two axes.
+pub(crate) const EXTENT: usize = 4;
+/// The entry's parameters, and after them the address of each binding that the code uses.
+pub(crate) const PARAMS: usize = 6;

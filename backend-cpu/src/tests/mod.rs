@@ -1,0 +1,37 @@
+//! Runs the shared checks with every instruction set that this processor has.
+
+use crate::Cpu;
+use crate::compile::Tuning;
+use crate::x86::Isa;
+use anykern_core::{passes, testing};
+
+/// A device for each instruction set. `ANYKERN_CPU_ISA` names one that must be among them.
+fn devices(tuning: Tuning) -> Vec<Cpu> {
+    if testing::ordinals("cpu").is_empty() {
+        return Vec::new();
+    }
+    crate::open(0).expect("the CPU backend was asked for");
+    let available = Isa::ALL.into_iter().filter(|isa| isa.is_available());
+    available.inspect(|isa| println!("testing {isa}")).map(|isa| Cpu::new(isa, tuning)).collect()
+}
+
+#[test]
+fn conforms() {
+    devices(Tuning::default()).iter().for_each(testing::check_backend);
+}
+
+#[test]
+fn runs_random_modules_with_calls_in_gangs_of_every_width() {
+    for (first, vectors) in [(0, 1), (1000, 2), (2000, 4)] {
+        for cpu in devices(Tuning { vectors: Some(vectors), inline_budget: 0 }) {
+            testing::check_random(&cpu, first..first + 20);
+        }
+    }
+}
+
+#[test]
+fn runs_optimised_random_modules() {
+    for cpu in devices(Tuning::default()) {
+        testing::check_random_with(&cpu, 3000..3040, passes::finish);
+    }
+}

@@ -1,0 +1,184 @@
+//! A thin assembler over the `iced-x86` encoder: operands, labels and alignment.
+
+use super::op::Condition;
+use anykern_core::backend::DriverError;
+use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Arg {
+    Reg(Register),
+    /// With `RIP` as its base, the offset is from the start of the image.
+    Mem {
+        base: Register,
+        index: Register,
+        scale: u8,
+        offset: i32,
+    },
+    Byte(u8),
+    /// Extended with its sign if the first operand has 64 bits.
+    Imm32(u32),
+    Imm64(u64),
+    /// A write mask, which may be `Register::None`.
+    Mask {
+        mask: Register,
+        zeroing: bool,
+    },
+}
+
+impl Arg {
+    pub(super) fn at(base: Register, offset: i32) -> Arg {
+        Arg::Mem { base, index: Register::None, scale: 1, offset }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Label(usize);
+
+pub(super) struct Assembler {
+    encoder: Encoder,
+    at: usize,
+    labels: Vec<usize>,
+    /// The end of each instruction whose last four bytes are the distance to a label.
+    references: Vec<(usize, Label)>,
+    error: Option<String>,
+}
+
+impl Assembler {
+    /// Goes on after the bytes of `image`.
+    pub(super) fn new(image: Vec<u8>) -> Self {
+        let (mut encoder, at) = (Encoder::new(64), image.len());
+        encoder.set_buffer(image);
+        Assembler { encoder, at, labels: Vec::new(), references: Vec::new(), error: None }
+    }
+
+    pub(super) fn put(&mut self, code: Code, args: &[Arg]) {
+        self.encode(&instruction(code, args));
+    }
+
+    pub(super) fn put_locked(&mut self, code: Code, args: &[Arg]) {
+        let mut instruction = instruction(code, args);
+        instruction.set_has_lock_prefix(true);
+        self.encode(&instruction);
+    }
+
+    fn encode(&mut self, instruction: &Instruction) {
+        match self.encoder.encode(instruction, self.at as u64) {
+            Ok(length) => self.at += length,
+            Err(error) => {
+                let code = instruction.code();
+                self.error.get_or_insert_with(|| format!("cannot encode {code:?}: {error}"));
+            }
+        }
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.encoder.write_u8(byte));
+        self.at += bytes.len();
+    }
+
+    pub(super) fn label(&mut self) -> Label {
+        self.labels.push(0);
+        Label(self.labels.len() - 1)
+    }
+
+    pub(super) fn bind(&mut self, label: Label) {
+        self.labels[label.0] = self.at;
+    }
+
+    /// A near jump or call.
+    pub(super) fn jump(&mut self, code: Code, label: Label) {
+        let mut instruction = instruction(code, &[]);
+        instruction.set_op0_kind(OpKind::NearBranch64);
+        self.encode(&instruction);
+        self.references.push((self.at, label));
+    }
+
+    pub(super) fn jump_if(&mut self, condition: Condition, label: Label) {
+        self.jump(conditional(condition).0, label);
+    }
+
+    pub(super) fn set_if(&mut self, condition: Condition, byte: Register) {
+        self.put(conditional(condition).1, &[Arg::Reg(byte)]);
+    }
+
+    pub(super) fn address_of(&mut self, to: Register, label: Label) {
+        self.put(Code::Lea_r64_m, &[Arg::Reg(to), Arg::at(Register::RIP, 0)]);
+        self.references.push((self.at, label));
+    }
+
+    pub(super) fn align(&mut self, bytes: usize) {
+        // The padding is executed, so it uses few long no-ops.
+        const NOPS: [&[u8]; 3] = [&[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0], &[0x0f, 0x1f, 0], &[0x90]];
+        let end = self.at.next_multiple_of(bytes);
+        while let Some(nop) = NOPS.iter().find(|nop| nop.len() <= end - self.at) {
+            self.bytes(nop);
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Result<Vec<u8>, DriverError> {
+        if let Some(error) = self.error {
+            return Err(DriverError::Bug(error));
+        }
+        let mut image = self.encoder.take_buffer();
+        for (end, label) in self.references {
+            let distance = self.labels[label.0].wrapping_sub(end) as u32;
+            image[end - 4..end].copy_from_slice(&distance.to_le_bytes());
+        }
+        Ok(image)
+    }
+}
+
+/// The jump on a condition, and the instruction that sets a byte by it.
+fn conditional(condition: Condition) -> (Code, Code) {
+    use Code::*;
+    match condition.0 {
+        2 => (Jb_rel32_64, Setb_rm8),
+        3 => (Jae_rel32_64, Setae_rm8),
+        4 => (Je_rel32_64, Sete_rm8),
+        5 => (Jne_rel32_64, Setne_rm8),
+        6 => (Jbe_rel32_64, Setbe_rm8),
+        7 => (Ja_rel32_64, Seta_rm8),
+        12 => (Jl_rel32_64, Setl_rm8),
+        13 => (Jge_rel32_64, Setge_rm8),
+        14 => (Jle_rel32_64, Setle_rm8),
+        15 => (Jg_rel32_64, Setg_rm8),
+        _ => (INVALID, INVALID),
+    }
+}
+
+fn instruction(code: Code, args: &[Arg]) -> Instruction {
+    let mut instruction = Instruction::default();
+    instruction.set_code(code);
+    let wide = matches!(args, [Arg::Reg(r), ..] if (Register::RAX..=Register::R15).contains(r));
+    for (position, &arg) in (0..).zip(args) {
+        match arg {
+            Arg::Reg(register) => instruction.set_op_register(position, register),
+            Arg::Mem { base, index, scale, offset } => {
+                instruction.set_op_kind(position, OpKind::Memory);
+                instruction.set_memory_base(base);
+                instruction.set_memory_index(index);
+                instruction.set_memory_index_scale(scale.into());
+                instruction.set_memory_displacement64(offset as u64);
+                instruction.set_memory_displ_size(u32::from(offset != 0));
+            }
+            Arg::Byte(byte) => {
+                instruction.set_op_kind(position, OpKind::Immediate8);
+                instruction.set_immediate8(byte);
+            }
+            Arg::Imm32(bits) => {
+                let kind = if wide { OpKind::Immediate32to64 } else { OpKind::Immediate32 };
+                instruction.set_op_kind(position, kind);
+                instruction.set_immediate32(bits);
+            }
+            Arg::Imm64(bits) => {
+                instruction.set_op_kind(position, OpKind::Immediate64);
+                instruction.set_immediate64(bits);
+            }
+            Arg::Mask { mask, zeroing } => {
+                instruction.set_op_mask(mask);
+                instruction.set_zeroing_masking(zeroing && mask != Register::None);
+            }
+        }
+    }
+    instruction
+}

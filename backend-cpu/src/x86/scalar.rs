@@ -1,0 +1,214 @@
+//! Operations on general registers. A 32-bit value is always extended with zeros.
+
+use super::X86;
+use super::op::{Condition, Kind, Op, RAX, RCX, RDX, Size::*, Slot, Slot::*, fits_immediate};
+use crate::machine::{BlockId, Freedom, INTEGER, Place, Src, Target, Width};
+use anykern_core::ir::{Binary, Compare, Type, Unary};
+use iced_x86::Code::{self, *};
+
+const LEA: &[Slot] = &[Out(Int), Base, Index(Qword)];
+
+/// An integer of this type as a signed number.
+fn signed(ty: Type, bits: u64) -> i64 {
+    if ty == Type::I32 { (bits as i32).into() } else { bits as i64 }
+}
+
+/// The result of an operation that needs no instruction.
+fn simplify(op: Binary, ty: Type, a: Src, b: Src) -> Option<Src> {
+    use Binary::*;
+    let constant = |bits: u64| Some(Src::Imm(bits & ty.mask()));
+    match (op, a, b) {
+        (Add, Src::Imm(a), Src::Imm(b)) => constant(a.wrapping_add(b)),
+        (Sub, Src::Imm(a), Src::Imm(b)) => constant(a.wrapping_sub(b)),
+        (Mul, Src::Imm(a), Src::Imm(b)) => constant(a.wrapping_mul(b)),
+        (Add | Sub | Or | Xor | Shl | ShrU | ShrS, _, Src::Imm(0)) => Some(a),
+        (Mul | DivU, _, Src::Imm(1)) => Some(a),
+        (Mul | And, _, Src::Imm(0)) | (RemU, _, Src::Imm(1)) => constant(0),
+        (And, _, Src::Imm(bits)) if bits == ty.mask() => Some(a),
+        (Or, _, Src::Imm(bits)) if bits == ty.mask() => Some(b),
+        _ => None,
+    }
+}
+
+impl X86 {
+    pub(super) fn int_unary(&mut self, op: Unary, ty: Type, a: Src) -> Src {
+        let width = Width::of(ty);
+        let code = match op {
+            Unary::Not => {
+                return match (ty, self.graph.definition(a)) {
+                    (Type::Bool, Some((set @ Op { kind: Kind::Set(condition), .. }, srcs))) => {
+                        self.pure(Op { kind: Kind::Set(condition.inverse()), ..set }, &srcs)
+                    }
+                    _ => self.int_binary(Binary::Xor, ty, a, Src::Imm(ty.mask())),
+                };
+            }
+            Unary::CountOnes => width.choose(Popcnt_r32_rm32, Popcnt_r64_rm64),
+            Unary::LeadingZeros => width.choose(Lzcnt_r32_rm32, Lzcnt_r64_rm64),
+            Unary::TrailingZeros => width.choose(Tzcnt_r32_rm32, Tzcnt_r64_rm64),
+            _ => {
+                let vector = self.splat(width, a);
+                let vector = self.unary(op, ty, vector);
+                return self.first_lane(width, vector);
+            }
+        };
+        self.pure(Op::plain(code, &[Out(Int), Any(Int)]).of_width(width), &[a])
+    }
+
+    pub(super) fn int_binary(&mut self, op: Binary, ty: Type, a: Src, b: Src) -> Src {
+        use Binary::*;
+        let width = Width::of(ty);
+        let (a, b) =
+            if matches!(op, Add | Mul | And | Or | Xor) { self.ordered(a, b) } else { (a, b) };
+        if let Some(result) = simplify(op, ty, a, b) {
+            return result;
+        }
+        let arithmetic = |narrow: [Code; 2], wide: [Code; 2]| {
+            let [general, immediate] = width.choose(narrow, wide);
+            Op::new(Kind::Arithmetic(general, immediate), &[Update(Int), AnyOrImm])
+        };
+        let instruction = match (op, b) {
+            (Sub, Src::Imm(bits)) => {
+                return self.int_binary(Add, ty, a, Src::Imm(bits.wrapping_neg() & ty.mask()));
+            }
+            (Mul | DivU, Src::Imm(bits)) if bits.is_power_of_two() => {
+                let shift = if op == Mul { Shl } else { ShrU };
+                return self.int_binary(shift, ty, a, Src::Imm(bits.trailing_zeros().into()));
+            }
+            (RemU, Src::Imm(bits)) if bits.is_power_of_two() => {
+                return self.int_binary(And, ty, a, Src::Imm(bits - 1));
+            }
+            (Add, _) => return self.add(width, a, b),
+            (Sub, _) => arithmetic([Sub_r32_rm32, Sub_rm32_imm32], [Sub_r64_rm64, Sub_rm64_imm32]),
+            (And, _) => arithmetic([And_r32_rm32, And_rm32_imm32], [And_r64_rm64, And_rm64_imm32]),
+            (Or, _) => arithmetic([Or_r32_rm32, Or_rm32_imm32], [Or_r64_rm64, Or_rm64_imm32]),
+            (Xor, _) => arithmetic([Xor_r32_rm32, Xor_rm32_imm32], [Xor_r64_rm64, Xor_rm64_imm32]),
+            (Mul, Src::Imm(bits)) if fits_immediate(width, bits) => {
+                let code = width.choose(Imul_r32_rm32_imm32, Imul_r64_rm64_imm32);
+                Op::plain(code, &[Out(Int), In(Int), AnyOrImm])
+            }
+            (Mul, _) => {
+                Op::plain(width.choose(Imul_r32_rm32, Imul_r64_rm64), &[Update(Int), Any(Int)])
+            }
+            (MulHighU | MulHighS, _) => {
+                let kind = Kind::MulHigh { signed: op == MulHighS };
+                Op::new(kind, &[FixedOut(RDX), FixedIn(RAX), FixedIn(RCX)])
+            }
+            (DivU | DivS | RemU | RemS, _) => return self.divide(op, ty, a, b),
+            (Shl | ShrU | ShrS | RotateLeft, _) => return self.shift(op, ty, a, b),
+            _ => {
+                let less = if matches!(op, MinU | MaxU) { Compare::LtU } else { Compare::LtS };
+                let less = self.int_compare(less, ty, a, b);
+                let (yes, no) = if matches!(op, MinU | MinS) { (a, b) } else { (b, a) };
+                return self.scalar_select(less, yes, no);
+            }
+        };
+        self.pure(instruction.of_width(width), &[a, b])
+    }
+
+    fn add(&mut self, width: Width, a: Src, b: Src) -> Src {
+        let lea = Op::plain(width.choose(Lea_r32_m, Lea_r64_m), LEA).of_width(width);
+        match b {
+            Src::Imm(bits) if fits_immediate(width, bits) => {
+                self.pure(Op { offset: bits as i32, ..lea }, &[a, Src::Imm(0)])
+            }
+            _ => self.pure(lea, &[a, b]),
+        }
+    }
+
+    /// Moves a small constant that was added to an index into the offset.
+    pub(super) fn fold_offset(&self, place: Place) -> Place {
+        let (index, constant) = match (place.index, self.graph.definition(place.index)) {
+            (Src::Imm(bits), _) => (Src::Imm(0), bits as i64),
+            (_, Some((Op { kind: Kind::Plain(Lea_r64_m), offset, .. }, srcs)))
+                if srcs.get(1) == Some(&Src::Imm(0)) =>
+            {
+                (srcs[0], offset.into())
+            }
+            _ => return place,
+        };
+        let offset = i128::from(constant) * i128::from(place.scale) + i128::from(place.offset);
+        i32::try_from(offset).map_or(place, |offset| Place { index, offset, ..place })
+    }
+
+    fn divide(&mut self, op: Binary, ty: Type, a: Src, b: Src) -> Src {
+        let slots: &[Slot] = match op {
+            Binary::DivU | Binary::DivS => &[FixedOut(RAX), FixedIn(RAX), FixedIn(RCX)],
+            _ => &[FixedOut(RDX), FixedIn(RAX), FixedIn(RCX)],
+        };
+        let kind = Kind::Divide { signed: matches!(op, Binary::DivS | Binary::RemS) };
+        let instruction = Op::new(kind, slots).of_width(Width::of(ty));
+        match b {
+            Src::Imm(bits) if bits != 0 && bits != ty.mask() => self.pure(instruction, &[a, b]),
+            _ => self.graph.pinned(instruction, INTEGER, &[a, b], Freedom::Pinned),
+        }
+    }
+
+    fn shift(&mut self, op: Binary, ty: Type, a: Src, amount: Src) -> Src {
+        let width = Width::of(ty);
+        if let Src::Imm(amount) = amount {
+            let code = match op {
+                Binary::Shl => width.choose(Shl_rm32_imm8, Shl_rm64_imm8),
+                Binary::ShrU => width.choose(Shr_rm32_imm8, Shr_rm64_imm8),
+                Binary::ShrS => width.choose(Sar_rm32_imm8, Sar_rm64_imm8),
+                _ => width.choose(Rol_rm32_imm8, Rol_rm64_imm8),
+            };
+            let amount = (amount % u64::from(ty.bits())) as u8;
+            let shift = Op::plain(code, &[Update(Int), Slot::Byte]).with_byte(amount);
+            return self.pure(shift.of_width(width), &[a]);
+        }
+        let code = match op {
+            Binary::Shl => width.choose(VEX_Shlx_r32_rm32_r32, VEX_Shlx_r64_rm64_r64),
+            Binary::ShrU => width.choose(VEX_Shrx_r32_rm32_r32, VEX_Shrx_r64_rm64_r64),
+            Binary::ShrS => width.choose(VEX_Sarx_r32_rm32_r32, VEX_Sarx_r64_rm64_r64),
+            _ => {
+                let back = self.int_binary(Binary::Sub, ty, Src::Imm(0), amount);
+                let up = self.shift(Binary::Shl, ty, a, amount);
+                let down = self.shift(Binary::ShrU, ty, a, back);
+                return self.int_binary(Binary::Or, ty, up, down);
+            }
+        };
+        self.pure(Op::plain(code, &[Out(Int), Any(Int), In(Int)]).of_width(width), &[a, amount])
+    }
+
+    pub(super) fn int_compare(&mut self, op: Compare, ty: Type, a: Src, b: Src) -> Src {
+        use Compare::*;
+        if let (Src::Imm(a), Src::Imm(b)) = (a, b) {
+            return Src::Imm(u64::from(match op {
+                Eq => a == b,
+                Ne => a != b,
+                LtU => a < b,
+                LeU => a <= b,
+                LtS | Lt => signed(ty, a) < signed(ty, b),
+                LeS | Le => signed(ty, a) <= signed(ty, b),
+            }));
+        }
+        let (straight, swapped) = match op {
+            Eq => (Condition::EQUAL, Condition::EQUAL),
+            Ne => (Condition::NOT_EQUAL, Condition::NOT_EQUAL),
+            LtU => (Condition::BELOW, Condition::BELOW_OR_EQUAL.inverse()),
+            LeU => (Condition::BELOW_OR_EQUAL, Condition::BELOW.inverse()),
+            LtS | Lt => (Condition::LESS, Condition::LESS_OR_EQUAL.inverse()),
+            LeS | Le => (Condition::LESS_OR_EQUAL, Condition::LESS.inverse()),
+        };
+        let (first, second) = self.ordered(a, b);
+        let condition = if first == a { straight } else { swapped };
+        let set = Op::new(Kind::Set(condition), &[Out(Dword), In(Int), AnyOrImm]);
+        self.pure(set.of_width(Width::of(ty)), &[first, second])
+    }
+
+    /// Branches on a `Bool`, fusing the comparison that made it.
+    pub(super) fn branch_on(&mut self, condition: Src, cold: [bool; 2]) -> [BlockId; 2] {
+        let test = |condition, width| {
+            Op::new(Kind::Compare(condition), &[In(Int), AnyOrImm]).of_width(width)
+        };
+        match self.graph.definition(condition) {
+            Some((Op { kind: Kind::Set(condition), width, .. }, srcs)) => {
+                self.graph.branch(test(condition, width), &srcs, cold)
+            }
+            _ => {
+                let test = test(Condition::NOT_EQUAL, Width::Narrow);
+                self.graph.branch(test, &[condition, Src::Imm(0)], cold)
+            }
+        }
+    }
+}
