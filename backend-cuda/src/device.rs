@@ -181,7 +181,10 @@ impl Backend for Cuda {
     }
 
     fn capabilities(&self) -> &Capabilities {
-        &ptx::CAPABILITIES
+        match self.target {
+            Target::Maxwell => &Capabilities { float_atomics: false, ..ptx::CAPABILITIES },
+            Target::Volta => &ptx::CAPABILITIES,
+        }
     }
 
     fn has_watchdog(&self) -> bool {

@@ -108,6 +108,7 @@ fn describe(
     let capabilities = Capabilities {
         int64,
         atomic64: int64 && has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+        float_atomics: false,
         float64,
         fma64: float64,
         exact_division32: single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,

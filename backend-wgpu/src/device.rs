@@ -74,6 +74,7 @@ fn advertised(features: Features, limits: &wgpu::Limits) -> Capabilities {
         int64,
         atomic64: int64 && features.contains(Features::SHADER_INT64_ATOMIC_ALL_OPS),
         float64: int64 && features.contains(Features::SHADER_F64),
+        float_atomics: false,
         mul_high: false,
         narrow_cells: false,
         far_exits: false,

@@ -144,6 +144,8 @@ pub struct Capabilities {
     pub int64: bool,
     /// Atomics on `I64` cells.
     pub atomic64: bool,
+    /// `AddFloat`. In global memory, that of `F32` may flush subnormals.
+    pub float_atomics: bool,
     /// `F64` values and cells.
     pub float64: bool,
     /// `Fma` of `F32`, rounded once.
@@ -183,6 +185,7 @@ impl Capabilities {
     pub const ALL: Capabilities = Capabilities {
         int64: true,
         atomic64: true,
+        float_atomics: true,
         float64: true,
         fma32: true,
         fma64: true,

@@ -57,6 +57,12 @@ impl<'a> FunctionEmitter<'a> {
                 let expected = self.operand(expected);
                 return put!(self, "atom.{space}.cas.b{bits} {to}, {place}, {expected}, {operand}");
             }
+            AtomicOp::AddFloat => {
+                // An immediate would be read as a number, not as a float's bits.
+                let operand =
+                    self.compute(address.cell.ty(), format_args!("mov.b{bits}"), &[&operand]);
+                return put!(self, "atom.{space}.add.f{bits} {to}, {place}, {operand}");
+            }
             AtomicOp::Swap => "exch.b",
             AtomicOp::Add => "add.u",
             AtomicOp::And => "and.b",

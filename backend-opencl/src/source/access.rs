@@ -61,6 +61,7 @@ impl FunctionEmitter<'_> {
                 operand = format!("{}, {operand}", self.operand(expected));
                 "cmpxchg"
             }
+            AtomicOp::AddFloat => unreachable!("the capabilities leave it out"),
             AtomicOp::Swap => "xchg",
             AtomicOp::Add => "add",
             AtomicOp::And => "and",

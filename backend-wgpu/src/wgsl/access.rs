@@ -81,6 +81,7 @@ impl FunctionWriter<'_> {
         let call = |function| format!("{function}(&{place}, {operand})");
         let old = match op {
             AtomicOp::Load => format!("atomicLoad(&{place})"),
+            AtomicOp::AddFloat => unreachable!("the capabilities leave it out"),
             AtomicOp::Swap => call("atomicExchange"),
             AtomicOp::Add => call("atomicAdd"),
             AtomicOp::And => call("atomicAnd"),

@@ -162,6 +162,10 @@ pub(super) fn atomic(op: AtomicOp, ty: Type, old: u64, operand: u64, expected: u
         AtomicOp::Load => return old,
         AtomicOp::Swap => return operand,
         AtomicOp::CompareExchange(_) => return if old == expected { operand } else { old },
+        AtomicOp::AddFloat => {
+            let float = if ty == Type::I64 { Type::F64 } else { Type::F32 };
+            return atomic(AtomicOp::Add, float, old, operand, expected);
+        }
         AtomicOp::Add => Binary::Add,
         AtomicOp::And => Binary::And,
         AtomicOp::Or => Binary::Or,

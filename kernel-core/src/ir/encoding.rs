@@ -193,7 +193,7 @@ encode_enums! {
     Access: Read, Own, Racy;
     Space: Global { binding, access }, Constant { cell, values }, Shared { cell, len },
         Private { cell, len };
-    AtomicOp: Load, Swap, CompareExchange(expected), Add, And, Or, Xor, MinU, MinS, MaxU, MaxS;
+    AtomicOp: Load, Swap, CompareExchange(expected), Add, AddFloat, And, Or, Xor, MinU, MinS, MaxU, MaxS;
     Unary: Not, CountOnes, LeadingZeros, TrailingZeros, ReverseBits, Neg, Abs, Sqrt, Floor, Ceil,
         Trunc, RoundEven, FastExp2, FastLog2, FastSin, FastCos;
     Binary: Add, Sub, Mul, Div, DivU, DivS, RemU, RemS, MulHighU, MulHighS, And, Or, Xor, Shl, ShrU,

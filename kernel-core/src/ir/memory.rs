@@ -154,6 +154,9 @@ pub enum AtomicOp {
     CompareExchange(Value),
     /// Wraps.
     Add,
+    /// Adds the floats that have these bits. If no result of them is used, and the module does
+    /// nothing else with the memory, such additions may be grouped in any way.
+    AddFloat,
     /// Bitwise.
     And,
     /// Bitwise.

@@ -5,6 +5,7 @@
 
 mod chains;
 mod far_exits;
+mod float_atomics;
 mod mul_high;
 mod narrow_cells;
 mod pairs;
@@ -24,6 +25,7 @@ use std::borrow::Cow;
 ///
 /// Launch the result with [`parameters`].
 pub fn legalise(module: &mut Module, target: &Capabilities) {
+    float_atomics::remove(module, target.float_atomics && target.float64);
     if !target.narrow_cells {
         narrow_cells::remove(module);
     }

@@ -22,6 +22,7 @@ pub(super) fn without(capabilities: &Capabilities, names: &str) -> Capabilities 
                 left.max_binding_bytes = left.max_binding_bytes.min(u32::MAX.into());
             }
             "atomic64" => left.atomic64 = false,
+            "float_atomics" => left.float_atomics = false,
             "float64" => left.float64 = false,
             "fma32" => left.fma32 = false,
             "fma64" => left.fma64 = false,

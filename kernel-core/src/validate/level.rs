@@ -3,7 +3,7 @@
 use super::{Invalid, Report, Verdict, op, require, validate};
 use crate::backend::Capabilities;
 use crate::ir::{
-    Binary, Block, Cell, Exit, Function, FunctionId, Inst, Label, Module, Op, Space, Type,
+    AtomicOp, Binary, Block, Cell, Exit, Function, FunctionId, Inst, Label, Module, Op, Space, Type,
 };
 
 /// Checks that a module is valid, and is one kernel thread.
@@ -121,6 +121,9 @@ impl Device<'_> {
                 let bytes = values.len() as u32 * address.cell.size();
                 require!(values.len() == 1 || bytes <= can.widest_run, "the run is too wide");
                 has(can.narrow_cells || address.cell.size() >= 4, "narrow_cells")
+            }
+            Inst::Atomic { op: AtomicOp::AddFloat, .. } if !can.float_atomics => {
+                has(false, "float_atomics")
             }
             Inst::Atomic { address, .. } if address.cell == Cell::I64 => {
                 has(can.atomic64, "atomic64")

@@ -15,6 +15,7 @@ pub(super) fn check(backend: &impl Backend) {
     parameters(backend);
     group_sums(backend);
     tickets(backend);
+    float_totals(backend);
     long_loops(backend);
     for cell in [Cell::U8, Cell::U16, Cell::I32, Cell::I64] {
         // Without narrow cells, a module reaches bytes through the words of its span.
@@ -129,6 +130,27 @@ fn tickets(backend: &impl Backend) {
         tickets.sort_unstable();
         assert_all_equal(tickets, &Vec::from_iter(0..THREADS), "sorted tickets");
     }
+}
+
+/// Floats that are added at once lose nothing, whether or not threads look at the running total.
+fn float_totals(backend: &impl Backend) {
+    const THREADS: u64 = 64 * 40;
+    let mut kernel = Sketch::new("float_totals", [64, 1, 1]);
+    let [blind, seen] = [(); 2].map(|()| kernel.global(Access::Racy));
+    let (out, index) = (kernel.global(Access::Own), kernel.index());
+    let b = &mut kernel.b;
+    let [zero, one] = [0, 1f32.to_bits()].map(|n| b.constant(Type::I32, n.into()));
+    b.atomic(AtomicOp::AddFloat, Address::element(blind, Cell::I32, zero), one);
+    let before = b.atomic(AtomicOp::AddFloat, Address::element(seen, Cell::I32, zero), one);
+    b.store(Address::element(out, Cell::I32, index), before);
+
+    let bindings = vec![vec![0; 4], vec![0; 4], vec![0; THREADS as usize * 4]];
+    let found = run(backend, &Case::device(kernel.finish(), &[], bindings, [40, 1, 1]));
+    let [blind, seen, mut before] = [0, 1, 2].map(|n| from_bytes(Cell::I32, &found[n]));
+    let bits = |n: u64| u64::from((n as f32).to_bits());
+    assert_eq!([blind[0], seen[0]], [bits(THREADS); 2], "the totals");
+    before.sort_unstable();
+    assert_all_equal(&before, &Vec::from_iter((0..THREADS).map(bits)), "sorted running totals");
 }
 
 /// Some drivers end all loops in silence after 65,535 iterations.
