@@ -7,7 +7,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 /// An array of `T` that a launch or a copy can read: a slice, a `Vec`, a fixed array, a
-/// [`Buffer`](crate::Buffer) or a slice of one, or a reference or smart pointer to any of these.
+/// [`View`](crate::View), a [`Buffer`](crate::Buffer) or a slice of one, or a reference or smart
+/// pointer to any of these.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array of `{T}`",
     label = "expected an array of `{T}`",

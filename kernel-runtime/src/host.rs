@@ -71,6 +71,8 @@ pub(crate) fn decode_one<T: DeviceType>(bytes: &[u8], index: usize) -> Result<T>
 pub(crate) struct HostSlice<'a> {
     start: *mut u8,
     len: usize,
+    /// None for a single row.
+    shape: Option<&'a [usize]>,
     element: &'static ElementType,
     writable: bool,
     borrow: PhantomData<&'a ()>,
@@ -87,7 +89,12 @@ impl<'a> HostSlice<'a> {
 
     fn from_raw<T: DeviceType>(start: *mut T, len: usize, writable: bool) -> Self {
         let element = ElementType::of::<T>();
-        HostSlice { start: start.cast(), len, element, writable, borrow: PhantomData }
+        HostSlice { start: start.cast(), len, shape: None, element, writable, borrow: PhantomData }
+    }
+
+    pub(crate) fn with_shape(self, shape: &'a [usize]) -> Self {
+        assert_eq!(shape.iter().product::<usize>(), self.len);
+        HostSlice { shape: Some(shape), ..self }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -95,7 +102,7 @@ impl<'a> HostSlice<'a> {
     }
 
     pub(crate) fn shape(&self) -> &[usize] {
-        slice::from_ref(&self.len)
+        self.shape.unwrap_or(slice::from_ref(&self.len))
     }
 
     pub(crate) fn element(&self) -> &'static ElementType {

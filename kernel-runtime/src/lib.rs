@@ -15,6 +15,7 @@ mod number;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod view;
 
 pub use anykern_core::backend::DeviceKind;
 pub use array::{Array, ArrayMut};
@@ -24,6 +25,7 @@ pub use error::{Error, Result};
 pub use launch::{Argument, Launch};
 pub use number::{Number, Summable};
 pub use shape::{Shape, ShapeOf};
+pub use view::{View, ViewMut};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

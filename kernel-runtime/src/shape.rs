@@ -2,6 +2,7 @@
 
 use crate::{Error, Result};
 use smallvec::SmallVec;
+use std::ops::{Bound, Range, RangeBounds};
 
 /// The size along each axis, the slowest first.
 pub(crate) type Extents = SmallVec<[usize; 4]>;
@@ -60,4 +61,29 @@ pub(crate) fn count(shape: &[usize]) -> Result<usize> {
 /// Whether two shapes are equal, or one is the other flattened to one axis.
 pub(crate) fn compatible(a: &[usize], b: &[usize]) -> bool {
     a == b || ((a.len() == 1 || b.len() == 1) && count(a).is_ok_and(|n| count(b) == Ok(n)))
+}
+
+/// The elements and the shape of a range along the first axis.
+pub(crate) fn rows<const N: usize>(
+    mut shape: [usize; N],
+    range: impl RangeBounds<usize>,
+) -> Result<(Range<usize>, [usize; N])> {
+    const { assert!(N > 0, "an array of no dimensions has no axis to slice") };
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start as u128,
+        Bound::Excluded(&before) => before as u128 + 1,
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last as u128 + 1,
+        Bound::Excluded(&end) => end as u128,
+        Bound::Unbounded => shape[0] as u128,
+    };
+    if start > end || end > shape[0] as u128 {
+        let message = format!("the range {start}..{end} is not within an array of shape {shape:?}");
+        return Err(Error::Shape { message });
+    }
+    let (start, end, row) = (start as usize, end as usize, shape[1..].iter().product::<usize>());
+    shape[0] = end - start;
+    Ok((start * row..end * row, shape))
 }

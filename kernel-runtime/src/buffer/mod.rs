@@ -12,7 +12,7 @@ use anykern_core::types::DeviceType;
 use region::Allocation;
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::RangeBounds;
 
 /// A dense, row-major array of `N` dimensions in a device's memory.
 ///
@@ -95,32 +95,6 @@ impl<T: DeviceType, const N: usize> Buffer<T, N> {
     }
 }
 
-/// The offset and shape of a range of a region along its first axis.
-fn part<const N: usize>(
-    region: Region<'_>,
-    mut shape: [usize; N],
-    range: impl RangeBounds<usize>,
-) -> Result<(u64, [usize; N])> {
-    const { assert!(N > 0, "a buffer of no dimensions has no axis to slice") };
-    let start = match range.start_bound() {
-        Bound::Included(&start) => start as u128,
-        Bound::Excluded(&before) => before as u128 + 1,
-        Bound::Unbounded => 0,
-    };
-    let end = match range.end_bound() {
-        Bound::Included(&last) => last as u128 + 1,
-        Bound::Excluded(&end) => end as u128,
-        Bound::Unbounded => shape[0] as u128,
-    };
-    if start > end || end > shape[0] as u128 {
-        let message = format!("the range {start}..{end} is not within a buffer of shape {shape:?}");
-        return Err(Error::Shape { message });
-    }
-    let row_size = region.span().size / shape[0].max(1) as u64;
-    shape[0] = (end - start) as usize;
-    Ok((region.offset + start as u64 * row_size, shape))
-}
-
 /// The methods that read. Each type says where its elements start.
 macro_rules! readable {
     ($($name:ident<$($life:lifetime)?> |$this:ident| $start:expr;)*) => {$(
@@ -177,7 +151,8 @@ macro_rules! readable {
             /// The range must lie within that axis.
             pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BufferSlice<'_, T, N>> {
                 let region = self.region();
-                let (offset, shape) = part(region, self.shape, range)?;
+                let (elements, shape) = shape::rows(self.shape, range)?;
+                let offset = region.offset + elements.start as u64 * T::LAYOUT.size as u64;
                 Ok(BufferSlice { allocation: region.allocation, offset, shape, element: PhantomData })
             }
         }
