@@ -5,6 +5,7 @@ use super::range::Range;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 /// Answers questions about a graph, and notes the answers that depend on the launch.
 pub(crate) struct Prover<'a> {
@@ -55,35 +56,52 @@ impl<'a> Prover<'a> {
         let Some((params, _)) = self.launch.filter(|_| !self.claims.is_empty()) else { return };
         let mut claims: Vec<(Node, Range)> = self.claims.into_iter().collect();
         let graph = self.graph.slice(claims.iter_mut().map(|(node, _)| node));
-        let proven = graph.params().map(|position| (position, params[position])).collect();
-        condition.0.push(Clause { graph, claims, proven });
+        let proven: Intervals =
+            graph.params().map(|position| (position, params[position])).collect();
+        let latest = Mutex::new((proven.clone(), true));
+        condition.0.push(Clause { graph, claims, proven, latest });
     }
 }
 
 /// What a launch must satisfy to use a fast variant.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Condition(Vec<Clause>);
 
-#[derive(Clone, PartialEq, Eq)]
+/// Some parameters by position, each with its least and greatest bits.
+type Intervals = Vec<(usize, (u64, u64))>;
+
 struct Clause {
     graph: Graph,
     claims: Vec<(Node, Range)>,
     /// The parameters that matter, as they were in the launch that the variant was made for.
-    proven: Vec<(usize, (u64, u64))>,
+    proven: Intervals,
+    /// The same for the last launch that needed a solution, and the answer. Most launches repeat.
+    latest: Mutex<(Intervals, bool)>,
+}
+
+impl Clause {
+    fn holds(&self, params: &[(u64, u64)]) -> bool {
+        let within = |&(at, (least, greatest)): &(usize, (u64, u64))| {
+            least <= params[at].0 && params[at].1 <= greatest
+        };
+        if self.proven.iter().all(within) {
+            return true;
+        }
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let (intervals, answer) = &mut *latest;
+        if intervals.iter().any(|&(at, interval)| params[at] != interval) {
+            let solution = self.graph.solve(params);
+            *answer = self.claims.iter().all(|(node, range)| range.contains(&solution[*node]));
+            intervals.iter_mut().for_each(|(at, interval)| *interval = params[*at]);
+        }
+        *answer
+    }
 }
 
 impl Condition {
     /// Takes the least and the greatest bits of each parameter of the entry function.
     pub fn holds(&self, params: &[(u64, u64)]) -> bool {
-        let as_before = |&(position, (least, greatest)): &(usize, (u64, u64))| {
-            least <= params[position].0 && params[position].1 <= greatest
-        };
-        self.0.iter().all(|Clause { graph, claims, proven }| {
-            proven.iter().all(as_before) || {
-                let solution = graph.solve(params);
-                claims.iter().all(|(node, range)| range.contains(&solution[*node]))
-            }
-        })
+        self.0.iter().all(|clause| clause.holds(params))
     }
 
     pub(crate) fn is_trivial(&self) -> bool {

@@ -34,10 +34,11 @@ pub(super) fn for_launch(
                     None
                 }
                 Inst::Let(result, op) => {
-                    let known = prover.always(nodes.values[result.index()]?).single();
+                    let (ty, node) = (b.ty(result), nodes.values[result.index()]);
+                    let known = node.and_then(|node| prover.always(node).single());
                     changed |= known.is_some();
-                    let known = known.map(|bits| b.constant(b.ty(result), bits));
-                    known.or_else(|| cheaper(b, &mut prover, op, operands))
+                    let known = known.map(|bits| b.constant(ty, bits));
+                    known.or_else(|| cheaper(b, &mut prover, ty, op, operands))
                 }
                 _ => None,
             }
@@ -47,17 +48,26 @@ pub(super) fn for_launch(
     changed
 }
 
-fn cheaper(b: &mut Builder, prover: &mut Prover, op: Op, nodes: Operands) -> Option<Value> {
+fn cheaper(
+    b: &mut Builder,
+    prover: &mut Prover,
+    ty: Type,
+    op: Op,
+    nodes: Operands,
+) -> Option<Value> {
     use Binary::*;
     let left = *prover.always(nodes[0]?);
     let (op, x, y) = match op {
         Op::Convert(Convert::SignExtend, x) if left.signed.0 >= 0 => {
             return Some(b.convert(Convert::ZeroExtend, x, Type::I64));
         }
+        Op::Convert(Convert::FromUnsigned, x) if left.signed.0 >= 0 => {
+            return Some(b.convert(Convert::FromSigned, x, ty));
+        }
         Op::Binary(op, x, y) => (op, x, y),
         _ => return None,
     };
-    let (ty, right) = (b.ty(x), *prover.always(nodes[1]?));
+    let right = *prover.always(nodes[1]?);
     let either = |left: (i128, i128), right: (i128, i128), smaller: bool| {
         let in_order = (left.1 <= right.0).then_some(true).or((right.1 <= left.0).then_some(false));
         in_order.map(|in_order| if in_order == smaller { x } else { y })

@@ -1,5 +1,6 @@
 //! The optimiser.
 
+mod convert;
 mod counters;
 mod dead;
 mod decide;
@@ -14,6 +15,8 @@ mod runs;
 mod scopes;
 mod select;
 mod simplify;
+mod sink;
+mod spread;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -140,11 +143,15 @@ pub fn finish(module: &mut Module, target: &Capabilities) {
     checked("narrow", module, |module| {
         narrow::run(module, target, None, &mut Condition::default())
     });
+    if checked("spread", module, |module| spread::run(module, target)) {
+        run(module, &[MELT]);
+    }
     checked("divide", module, |module| divide::run(module, target));
+    checked("convert", module, |module| convert::run(module, target));
     run(module, &[SIMPLIFY, DEAD, All(POLISH)]);
     if target.widest_run > 0 {
         checked("runs", module, |module| runs::run(module, target.widest_run));
     }
-    run(module, &[DEAD, All(TIDY)]);
+    run(module, &[DEAD, Pass("sink", sink::run), All(TIDY)]);
     crate::legalise::legalise(module, target);
 }

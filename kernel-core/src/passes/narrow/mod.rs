@@ -29,8 +29,9 @@ pub(super) fn run(
         let mut truncated = Substitution::default();
         let twins = vec![None; function.value_count()];
         rebuild(function, |b, body| {
-            let (labels, truncated) = (FxHashMap::default(), &mut truncated);
-            Rewriter { b, plan: &plan, position: 0, twins, labels, truncated }.statements(body, &[])
+            let ((labels, floats), truncated) = (Default::default(), &mut truncated);
+            Rewriter { b, plan: &plan, position: 0, twins, labels, floats, truncated }
+                .statements(body, &[])
         });
         truncated.apply(&mut function.body);
     }
@@ -44,6 +45,8 @@ struct Rewriter<'a> {
     twins: Vec<Option<Value>>,
     /// The positions of each label's parameters and results that have twins.
     labels: FxHashMap<Label, [Vec<usize>; 2]>,
+    /// The float that each `ToUnsigned` converts.
+    floats: FxHashMap<Value, Value>,
     truncated: &'a mut Substitution,
 }
 
@@ -81,19 +84,27 @@ impl Rewriter<'_> {
         }
     }
 
+    /// A value as `I32`, where it either fits or may saturate.
+    fn unsigned(&mut self, value: Value) -> Value {
+        match self.floats.get(&value) {
+            Some(&float) => self.b.convert(Convert::ToUnsigned, float, Type::I32),
+            None => self.low(value),
+        }
+    }
+
     fn statement(&mut self, Statement { mut inst, at }: Statement) {
         self.b.at = at;
         let narrow = self.plan.narrow.get(&self.position).copied();
         self.position += 1;
         let mut receivers = Vec::new();
         match &mut inst {
-            Inst::Let(result, op) => return self.operation(*result, *op, narrow.flatten()),
+            Inst::Let(result, op) => return self.operation(*result, *op, narrow),
             Inst::Load { address, .. }
             | Inst::Store { address, .. }
             | Inst::Atomic { address, .. }
                 if narrow.is_some() =>
             {
-                address.index = self.low(address.index);
+                address.index = self.unsigned(address.index);
             }
             Inst::If { then, otherwise, results, .. } => {
                 let positions = self.add_twins(results, &mut receivers);
@@ -120,10 +131,12 @@ impl Rewriter<'_> {
         self.extend(&receivers);
     }
 
-    /// `narrow` is the same operation as it is done on low words, if its operands fit them.
-    fn operation(&mut self, result: Value, op: Op, narrow: Option<Op>) {
+    fn operation(&mut self, result: Value, op: Op, narrow: Option<(Convert, Option<Op>)>) {
+        if let Op::Convert(Convert::ToUnsigned, float) = op {
+            self.floats.insert(result, float);
+        }
         let (ty, width) = (self.b.ty(result), self.plan.widths[result.index()]);
-        let twin = match op {
+        let mut twin = match op {
             Op::Convert(Convert::Truncate, wide) if let Some(twin) = self.twins[wide.index()] => {
                 return self.truncated.set(result, twin);
             }
@@ -140,12 +153,14 @@ impl Rewriter<'_> {
                 op
             }
             _ => match narrow {
-                Some(narrow) => narrow,
-                None => return self.b.push(Inst::Let(result, op)),
+                Some((_, Some(narrow))) => narrow,
+                _ => return self.b.push(Inst::Let(result, op)),
             },
         };
-        let mut twin = twin;
-        twin.operands_mut(|value| *value = self.low(*value));
+        let unsigned = matches!(narrow, Some((Convert::ZeroExtend, _)));
+        twin.operands_mut(|value| {
+            *value = if unsigned { self.unsigned(*value) } else { self.low(*value) }
+        });
         if ty != Type::I64 {
             return self.b.push(Inst::Let(result, twin));
         }

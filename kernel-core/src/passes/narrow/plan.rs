@@ -27,8 +27,8 @@ pub(super) enum Width {
 
 pub(super) struct Plan {
     pub(super) widths: Vec<Width>,
-    /// The positions of the statements whose operands fit 32 bits, and what a `Let` becomes.
-    pub(super) narrow: FxHashMap<usize, Option<Op>>,
+    /// The positions of the statements whose operands fit 32 bits: how, and what a `Let` becomes.
+    pub(super) narrow: FxHashMap<usize, (Convert, Option<Op>)>,
 }
 
 /// Whether the low word of an `I64` result is the same operation on low words.
@@ -95,13 +95,13 @@ impl Planner<'_, '_> {
                     if self.is_wide(result) && keeps_low_word(self.function, op) => {}
                 Inst::Let(result, op) if let Some((op, how)) = self.narrowed(op, operands) => {
                     self.plan.widths[result.index()] = Width::Extended(how);
-                    self.plan.narrow.insert(position, Some(op));
+                    self.plan.narrow.insert(position, (how, Some(op)));
                 }
                 _ => {
                     if let Some(address) = inst.address()
                         && self.narrows(address, operands[0], depth)
                     {
-                        self.plan.narrow.insert(position, None);
+                        self.plan.narrow.insert(position, (Convert::ZeroExtend, None));
                         spared = Some(address.index);
                     }
                     inst.operands(|&value| {
@@ -137,7 +137,27 @@ impl Planner<'_, '_> {
         use Binary::*;
         use Convert::{FromSigned, FromUnsigned, SignExtend, ZeroExtend};
         let small = |amount| self.function.as_constant(amount).is_some_and(|bits| bits < 32);
+        // A float that is compared with a length, or clamped to one, may saturate at 32 bits.
+        let saturates = |value| {
+            let definition = self.loops.definitions.get(value);
+            self.is_wide(value) && matches!(definition, Some(Op::Convert(Convert::ToUnsigned, _)))
+        };
+        let bound = match op {
+            Op::Compare(Compare::LtU, a, _) | Op::Binary(MinU, a, _) if saturates(a) => operands[1],
+            Op::Compare(Compare::LeU, _, b) | Op::Binary(MinU, _, b) if saturates(b) => operands[0],
+            _ => None,
+        };
+        if self.prover.claim(&[(bound, Range::between(Type::I64, 0, u32::MAX.into()))]) {
+            return Some((op, ZeroExtend));
+        }
+        let natural = [(operands[0], Range::between(Type::I64, 0, i32::MAX as u64))];
         let (a, count, unsigned, signed) = match op {
+            // Processors convert from signed integers alone.
+            Op::Convert(FromUnsigned | FromSigned, a)
+                if self.is_wide(a) && self.prover.claim(&natural) =>
+            {
+                return Some((Op::Convert(FromSigned, a), ZeroExtend));
+            }
             Op::Compare(compare, a, b) => {
                 let unsigned = match compare {
                     Compare::LtS => Compare::LtU,

@@ -140,6 +140,10 @@ impl Folder {
                 {
                     self.binary_with(op, x, evaluate::binary(op, ty, first, c)?)
                 }
+                (Mul | Shl, (Add, x, first)) => {
+                    let product = self.binary_with(op, x, c);
+                    self.binary_with(Add, product, evaluate::binary(op, ty, first, c)?)
+                }
                 (Shl | ShrU, (inner, x, first)) if inner == op => match first + c < width {
                     true => self.binary_with(op, x, first + c),
                     false => self.b.constant(ty, 0),
@@ -170,13 +174,22 @@ impl Folder {
             Add => match (first, second) {
                 (Some(Op::Binary(Sub, x, y)), _) if y == b => Some(x),
                 (_, Some(Op::Binary(Sub, x, y))) if y == a => Some(x),
-                _ => None,
+                _ => self.constant_last(a, b).or_else(|| self.constant_last(b, a)),
             },
             Or | Xor => {
                 self.rotation(ty, first?, second?).or_else(|| self.rotation(ty, second?, first?))
             }
             _ => None,
         }
+    }
+
+    /// `(x + c) + b` as `(x + b) + c`, so that neighbouring indices share a sum. A loop's counter
+    /// stays outermost, since its step should be one value.
+    fn constant_last(&mut self, a: Value, b: Value) -> Option<Value> {
+        let Op::Binary(Binary::Add, x, c) = self.definition(a)? else { return None };
+        let c = self.bits(c).filter(|_| self.definition(b).is_some() || !self.is_deeper(b, x))?;
+        let sum = self.binary(Binary::Add, x, b);
+        Some(self.binary_with(Binary::Add, sum, c))
     }
 
     /// `a − b`, if all but one term of it cancels.

@@ -74,6 +74,10 @@ impl Folder {
         self.bits(value).is_some() || self.depths[value.index()] <= self.b.depth()
     }
 
+    pub(super) fn is_deeper(&self, a: Value, b: Value) -> bool {
+        self.depths.get(a.index()) > self.depths.get(b.index())
+    }
+
     pub(super) fn bits(&self, value: Value) -> Option<u64> {
         self.b.function.as_constant(value)
     }

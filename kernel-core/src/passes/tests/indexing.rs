@@ -25,9 +25,15 @@ pub(super) fn module(rng: &mut Rng) -> Module {
     let values: Vec<Value> = (0..2 + SCALARS).map(|_| b.param(Type::I64)).collect();
     let total = Address::element(total, Cell::I64, b.constant(Type::I32, 0));
     b.store(total, values[0]);
+    let counts = module.add_memory("counts", Space::Private { cell: Cell::I64, len: 4 });
+    for nth in 0..4 {
+        let nth = b.constant(Type::I64, nth);
+        b.store(Address::element(counts, Cell::I64, nth), nth);
+    }
     let len = values[1];
     let values = [&values[..1], &values[2..]].concat();
-    let mut writer = Writer { b, rng, arrays, total, len, values, loops: Vec::new(), sites: 0 };
+    let mut writer =
+        Writer { b, rng, arrays, counts, total, len, values, loops: Vec::new(), sites: 0 };
     writer.statements(3);
     let result = writer.b.load(total);
     module.add_function(writer.b.finish_returning(vec![result]));
@@ -52,6 +58,7 @@ struct Writer<'a> {
     b: Builder,
     rng: &'a mut Rng,
     arrays: [MemoryId; 3],
+    counts: MemoryId,
     total: Address,
     len: Value,
     /// The `I64`s that are visible.
@@ -88,7 +95,21 @@ impl Writer<'_> {
 
     fn expression(&mut self) -> Value {
         let (x, y) = (self.value(), self.value());
-        match self.rng.below(12) {
+        match self.rng.below(14) {
+            12 => {
+                let float = self.b.convert(Convert::FromSigned, x, Type::F64);
+                let scale: f64 = self.rng.pick(&[0.7, 1.5, 1.5, 3e9]);
+                let scaled = self.b.binary_with(Mul, float, scale.to_bits());
+                self.b.convert(Convert::ToUnsigned, scaled, Type::I64)
+            }
+            13 => {
+                let index = self.b.binary_with(And, x, 3);
+                let address = Address::element(self.counts, Cell::I64, index);
+                let old = self.b.load(address);
+                let new = self.b.binary(self.rng.pick(&[Add, Add, Xor]), old, y);
+                self.b.store(address, new);
+                old
+            }
             0 => {
                 let condition = self.condition();
                 self.b.select(condition, x, y)
