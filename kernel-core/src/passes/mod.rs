@@ -100,14 +100,12 @@ fn run(module: &mut Module, steps: &[Step]) -> bool {
 }
 
 /// Runs a pass. In this crate's tests, it is named if it breaks the module.
-fn checked<T>(name: &str, module: &mut Module, pass: impl FnOnce(&mut Module) -> T) -> T {
-    let before = cfg!(test).then(|| module.clone());
+fn checked<T>(_name: &str, module: &mut Module, pass: impl FnOnce(&mut Module) -> T) -> T {
+    #[cfg(test)]
+    let before = module.clone();
     let result = pass(module);
-    if let Some(before) = before
-        && let Err(invalid) = crate::validate::validate(module)
-    {
-        panic!("before:\n{before}\nafter:\n{module}\nthe pass `{name}` made {invalid}");
-    }
+    #[cfg(test)]
+    tests::blame(_name, &before, module);
     result
 }
 

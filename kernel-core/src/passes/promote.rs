@@ -137,7 +137,8 @@ impl Lifetimes {
         survey.block(&function.body);
         let Survey { mut life, loads, .. } = survey;
         for (slot, kill, last) in loads {
-            let end = life.ends[last as usize];
+            // What a loop reads again on its next turn outlives its last statement.
+            let end = life.ends[last as usize] + u32::from(life.ends[last as usize] > last);
             let until = match kill {
                 0 => {
                     life.inherited.push(life.slots[slot].memory);

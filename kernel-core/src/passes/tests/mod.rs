@@ -3,15 +3,44 @@
 mod indexing;
 
 use super::*;
-use crate::interpret::evaluate;
-use crate::ir::{Binary, Builder, Type};
+use crate::interpret::{Program, evaluate};
+use crate::ir::{Address, Binary, Builder, Cell, Compare, Exit, Space, Type};
 use crate::testing::{
-    Level, Options, Rng, assert_same, check_pass, edge_values, random_case, seeds,
+    Case, Level, Options, Rng, assert_same, check_pass, edge_values, random_case, seeds,
 };
+use crate::validate::validate;
+use std::cell::RefCell;
 
 /// Targets that differ in what the optimiser does, and need no legalising.
 const TARGETS: [Capabilities; 2] =
     [Capabilities::ALL, Capabilities { lanes: true, ..Capabilities::ALL }];
+
+thread_local! {
+    /// If set, the inputs on which each single pass must keep the meaning.
+    static SUSPECT: RefCell<Option<Case>> = const { RefCell::new(None) };
+}
+
+pub(super) fn blame(pass: &str, before: &Module, after: &Module) {
+    let report = |what| panic!("before:\n{before}\nafter:\n{after}\nthe pass `{pass}` made {what}");
+    validate(after).unwrap_or_else(|invalid| report(invalid.to_string()));
+    if SUSPECT.with_borrow(|case| {
+        case.as_ref().is_some_and(|c| c.interpret(before) != c.interpret(after))
+    }) {
+        report("a module with another meaning".into());
+    }
+}
+
+/// Runs passes on a case's module. If they change its meaning, it runs them again to name one.
+fn improved<T>(case: &Case, passes: impl Fn(&mut Module) -> T) -> (Module, T) {
+    let mut after = case.module.clone();
+    let result = passes(&mut after);
+    if case.interpret(&after) != case.interpret(&case.module) {
+        SUSPECT.set(Some(case.clone()));
+        passes(&mut case.module.clone());
+        assert_same(case, &after);
+    }
+    (after, result)
+}
 
 #[test]
 fn optimising_keeps_the_meaning_of_thread_modules() {
@@ -47,12 +76,14 @@ fn a_fast_variant_is_right_wherever_its_condition_holds() {
     for seed in seeds(0..60) {
         let (rng, target) = (&mut Rng::new(seed), &TARGETS[seed as usize % 2]);
         let (case, launch) = indexing::launch(&indexing::module(rng), rng);
-        let mut module = case.module.clone();
-        optimise(&mut module);
-        assert_same(&case, &module);
-        let Some((mut fast, condition)) = fast_variant(&module, &launch, target) else { continue };
-        finish(&mut fast, target);
-        assert_same(&case, &fast);
+        let (fast, condition) = improved(&case, |module| {
+            optimise(module);
+            let condition;
+            (*module, condition) = fast_variant(module, &launch, target)?;
+            finish(module, target);
+            Some(condition)
+        });
+        let Some(condition) = condition else { continue };
         for _ in 0..8 {
             let (case, launch) = indexing::launch(&case.module, rng);
             if condition.holds(&launch) {
@@ -81,7 +112,7 @@ fn division_by_a_constant_is_exact() {
                 let result = b.binary_with(op, x, divisor);
                 module.add_function(b.finish_returning(vec![result]));
                 divide::run(&mut module, &Capabilities::ALL);
-                let program = crate::interpret::Program::new(&module);
+                let program = Program::new(&module);
                 let last_multiple = ty.mask() / divisor * divisor;
                 for &x in numbers.iter().chain(&[last_multiple, last_multiple - 1]) {
                     if let Some(expected) = evaluate::binary(op, ty, x, divisor) {
@@ -92,4 +123,28 @@ fn division_by_a_constant_is_exact() {
             }
         }
     }
+}
+
+#[test]
+fn a_variable_set_by_the_last_statement_of_a_loop_reaches_the_next_turn() {
+    let (mut module, mut b) = (Module::new("turns"), Builder::new("turns"));
+    let memory = module.add_memory("sum", Space::Private { cell: Cell::I64, len: 1 });
+    let (end, zero) = (b.param(Type::I64), b.constant(Type::I64, 0));
+    let sum = Address::element(memory, Cell::I64, zero);
+    b.store(sum, zero);
+    let results = b.repeat(vec![zero], &[Type::I64], |b, label, params| {
+        let (old, done) = (b.load(sum), b.compare(Compare::LeU, end, params[0]));
+        b.if_then(done, |_| Exit::Break(label, vec![old]));
+        let next = b.binary_with(Binary::Add, params[0], 1);
+        let (new, wanted) =
+            (b.binary(Binary::Add, old, next), b.compare_with(Compare::Ne, next, 2));
+        b.if_then(wanted, |b| {
+            b.store(sum, new);
+            Exit::Yield(Vec::new())
+        });
+        Exit::Continue(label, vec![next])
+    });
+    module.add_function(b.finish_returning(results));
+    optimise(&mut module);
+    assert_eq!(Program::new(&module).call(&[4], &mut []), Ok(vec![1 + 3 + 4]));
 }
