@@ -99,6 +99,8 @@ impl FunctionEmitter<'_> {
             Binary::DivS => ("div", 's'),
             Binary::RemU => ("rem", 'u'),
             Binary::RemS => ("rem", 's'),
+            Binary::MulHighU if ty == Type::I32 => return self.high_word('u', to, a, b),
+            Binary::MulHighS if ty == Type::I32 => return self.high_word('s', to, a, b),
             Binary::MulHighU => ("mul.hi", 'u'),
             Binary::MulHighS => ("mul.hi", 's'),
             Binary::And => ("and", 'b'),
@@ -126,6 +128,15 @@ impl FunctionEmitter<'_> {
         }
     }
 
+    /// Not `mul.hi`: the compiler of CUDA 13.0 joins that to a following sum, and then takes two
+    /// such sums for equal although their other terms differ.
+    fn high_word(&mut self, sign: char, to: &str, a: Value, b: Value) {
+        let [a, b] = [a, b].map(|value| self.operand(value));
+        let product = self.compute(Type::I64, format_args!("mul.wide.{sign}32"), &[&a, &b]);
+        let high = self.compute(Type::I64, "shr.u64", &[&product, "32"]);
+        put!(self, "cvt.u32.u64 {to}, {high}");
+    }
+
     fn divide(&mut self, ty: Type, to: &str, a: Value, b: Value) {
         let one = if ty == Type::F32 { 1f32.to_bits().into() } else { 1f64.to_bits() };
         let reciprocal = self.function.as_constant(a) == Some(one);
@@ -139,6 +150,11 @@ impl FunctionEmitter<'_> {
                     put!(self, "mul.{t} {to}, {a}, {to}");
                 }
             }
+            Some(Op::Unary(Unary::Sqrt, square))
+                if reciprocal && ty == Type::F32 && self.is_used_once(b) =>
+            {
+                self.reciprocal_of_root(to, square);
+            }
             _ => {
                 let b = self.in_register(b);
                 if reciprocal {
@@ -148,6 +164,35 @@ impl FunctionEmitter<'_> {
                 }
             }
         }
+    }
+
+    /// `1 / sqrt(x)` of `f32`, with both roundings. `sqrt.rn` and `rcp.rn` each take one step of
+    /// Newton's from an estimate, behind a test for extreme operands. Here one test serves both.
+    fn reciprocal_of_root(&mut self, to: &str, x: Value) {
+        const ORDINARY: std::ops::RangeInclusive<u32> = 0x0d00_0000..=f32::MAX.to_bits();
+        let x = self.in_register(x);
+        let mut float = |name: &str, from: &[&str]| self.compute(Type::F32, name, from);
+        let estimate = float("rsqrt.approx.ftz.f32", &[&x]);
+        let rough = float("mul.rn.f32", &[&x, &estimate]);
+        let slope = float("mul.rn.f32", &[&estimate, "0f3F000000"]);
+        let negated = float("neg.f32", &[&rough]);
+        let residue = float("fma.rn.f32", &[&negated, &rough, &x]);
+        let root = float("fma.rn.f32", &[&residue, &slope, &rough]);
+        let estimate = float("rcp.approx.ftz.f32", &[&root]);
+        let negated = float("neg.f32", &[&estimate]);
+        let residue = float("fma.rn.f32", &[&negated, &root, "0f3F800000"]);
+        put!(self, "fma.rn.f32 {to}, {estimate}, {residue}, {estimate}");
+
+        let [least, span] = [*ORDINARY.start(), ORDINARY.end() - ORDINARY.start()];
+        let bits = self.compute(Type::I32, "mov.b32", &[&x]);
+        let above = self.compute(Type::I32, "sub.s32", &[&bits, &least.to_string()]);
+        let ordinary = self.compute(Type::Bool, "setp.le.u32", &[&above, &span.to_string()]);
+        let done = format!("$ordinary{}", self.branches);
+        self.branches += 1;
+        put!(self, "@{ordinary} bra {done}");
+        put!(self, "sqrt.rn.f32 {to}, {x}");
+        put!(self, "rcp.rn.f32 {to}, {to}");
+        self.label(&done);
     }
 
     /// An amount modulo its own width, in 32 bits.

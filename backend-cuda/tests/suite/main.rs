@@ -13,6 +13,7 @@ macro_rules! on_each_backend {
     }};
 }
 
+mod arithmetic;
 mod assembler;
 mod limits;
 mod stepping;
