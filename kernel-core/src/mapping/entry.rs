@@ -3,8 +3,8 @@
 use super::partials::addresses;
 use super::{ExtraBinding, Mapped, Plan, Profile, Source};
 use crate::ir::{
-    Access, Address, Binary, Builder, Cell, Compare, Convert, Exit, Inst, MemoryId, Module, Op,
-    Space, Type, Value,
+    Access, Address, Binary, Builder, Cell, Compare, Convert, Exit, FunctionId, Inst, MemoryId,
+    Module, Op, Space, Type, Value,
 };
 use crate::kernel::{Input, Signature};
 use crate::passes;
@@ -25,6 +25,8 @@ pub(super) struct Entry<'a> {
     scalars: Vec<usize>,
     known: FxHashMap<Source, Value>,
     output: Option<MemoryId>,
+    /// The functions that run several kernel threads.
+    jammed: Vec<FunctionId>,
 }
 
 /// Where a kernel thread is in the grid.
@@ -61,6 +63,7 @@ impl<'a> Entry<'a> {
             scalars: Vec::new(),
             known: FxHashMap::default(),
             output: None,
+            jammed: Vec::new(),
         };
         entry.load_excess_cells();
         entry
@@ -90,7 +93,9 @@ impl<'a> Entry<'a> {
     pub(super) fn finish(mut self) -> Mapped {
         let thread = self.module.entry;
         self.module.entry = self.module.add_function(self.b.finish(Exit::Return(Vec::new())));
-        passes::inline_calls_of(&mut self.module, thread);
+        for &function in self.jammed.iter().chain([&thread]) {
+            passes::inline_calls_of(&mut self.module, function);
+        }
         self.module.group = self.plan.group();
         Mapped { module: self.module, params: self.params, scalars: self.scalars }
     }
@@ -234,6 +239,11 @@ impl<'a> Entry<'a> {
 
     /// Runs one kernel thread, and gives the cells of its result.
     pub(super) fn call(&mut self, place: &Place) -> Vec<Value> {
+        let (thread, args) = (self.module.entry, self.arguments(place));
+        self.b.call(thread, args, &self.module.function(thread).results)
+    }
+
+    fn arguments(&mut self, place: &Place) -> Vec<Value> {
         let mut args = Vec::new();
         let inputs = self.signature.inputs.iter().zip(&self.profile.reads_input);
         for (position, ((&input, &read), ty)) in inputs.zip(self.thread_param_types()).enumerate() {
@@ -251,8 +261,40 @@ impl<'a> Entry<'a> {
         if self.records_faults {
             args.push(self.param(Source::Record, Type::I32));
         }
-        let thread = self.module.entry;
-        self.b.call(thread, args, &self.module.function(thread).results)
+        args
+    }
+
+    /// Runs kernel threads side by side where they can be, and else in turn. They come in rows of
+    /// `width`, each with its slot as [`run`](Entry::run) takes it.
+    pub(super) fn run_together(&mut self, threads: &[(Place, Option<Value>)], width: usize) {
+        let args: Vec<_> = threads.iter().flat_map(|(place, _)| self.arguments(place)).collect();
+        let (mut function, mut served) = (self.module.entry, 1);
+        for calls in [width, threads.len() / width].into_iter().filter(|&calls| calls > 1) {
+            let callee = self.module.function(function);
+            let arity = callee.params.len();
+            let differs = |param: usize| {
+                let varies =
+                    |run: &[Value]| run[param..].iter().step_by(arity).any(|&it| it != run[param]);
+                args.chunks(arity * calls).any(varies)
+            };
+            let varying: Vec<_> = (0..arity).map(differs).collect();
+            let jammed = passes::may_overlap(&self.module)
+                .then(|| passes::jam(&self.module, callee, &varying, calls));
+            let Some(jammed) = jammed.flatten() else { break };
+            (function, served) = (self.module.add_function(jammed), served * calls);
+            self.jammed.push(function);
+        }
+
+        let (arity, types) = (args.len() / threads.len(), &self.module.function(function).results);
+        let calls =
+            args.chunks(arity * served).map(|args| self.b.call(function, args.to_vec(), types));
+        let results: Vec<_> = calls.flatten().collect();
+        let cells = results.len() / threads.len();
+        for (nth, &(_, slot)) in threads.iter().enumerate() {
+            if let Some(slot) = slot {
+                self.store_result(slot, results[nth * cells..][..cells].to_vec());
+            }
+        }
     }
 
     /// Runs one kernel thread. If the plan collects, its result goes to element `slot` of the output.

@@ -42,3 +42,33 @@ pub(super) fn build(e: &mut Entry<'_>, group: u32, per_thread: u32) {
         }
     });
 }
+
+/// A thread's kernel threads are a group's width apart, and run side by side.
+pub(super) fn build_interleaved(e: &mut Entry<'_>, group: u32, per_thread: u32) {
+    let (local, remaining) = (e.local_id(0), e.remaining(0));
+    let origin = e.group_origin(Source::Start(0), 0, group * per_thread);
+    let collect = matches!(e.plan, Plan::Flat { collect: true, .. });
+    let slot_origin = collect.then(|| e.group_origin(Source::Position, 0, group * per_thread));
+    let thread = |e: &mut Entry<'_>, position: Value, further: u32| {
+        let mut beyond = |origin| {
+            let first = e.offset(origin, position);
+            e.b.binary_with(Binary::Add, first, further.into())
+        };
+        let (index, slot) = (beyond(origin), slot_origin.map(beyond));
+        (e.place(index), slot)
+    };
+
+    let last = e.b.binary_with(Binary::Add, local, (group * (per_thread - 1)).into());
+    let whole = e.b.compare(Compare::LtU, last, remaining);
+    let run_all = |e: &mut Entry<'_>| {
+        let threads: Vec<_> = (0..per_thread).map(|nth| thread(e, local, nth * group)).collect();
+        e.run_together(&threads, threads.len());
+    };
+    e.branch(whole, run_all, |e| {
+        e.count([local, remaining], group, Vec::new(), |e, position, none| {
+            let (place, slot) = thread(e, position, 0);
+            e.run(&place, slot);
+            none
+        });
+    });
+}

@@ -17,8 +17,11 @@ mod flat;
 mod group;
 mod grouped;
 mod merge;
+mod neighbours;
 mod operator;
 mod partials;
+#[cfg(test)]
+mod patch_tests;
 mod pieces;
 mod plan;
 mod profile;
@@ -32,6 +35,7 @@ mod votes;
 pub use faults::FaultRecord;
 pub use group::{check_barriers, specialise, uses_group};
 pub use merge::Merge;
+pub use neighbours::Neighbours;
 pub use operator::Reduction;
 pub use partials::{Partials, loading_kernel};
 pub use pieces::Piece;
@@ -100,8 +104,11 @@ pub fn map(thread: &Module, signature: &Signature, plan: Plan) -> Mapped {
     let records = faults::lower(&mut module, signature);
     let mut entry = Entry::new(module, signature, &profile, records, plan);
     match plan {
+        Plan::Flat { group, per_thread, interleaved: true, .. } => {
+            flat::build_interleaved(&mut entry, group, per_thread);
+        }
         Plan::Flat { group, per_thread, .. } => flat::build(&mut entry, group, per_thread),
-        Plan::Tiled { group, .. } => tiled::build(&mut entry, group),
+        Plan::Tiled { group, per_thread, .. } => tiled::build(&mut entry, group, per_thread),
         Plan::Grouped { shape, collect, .. } => grouped::build(&mut entry, shape, collect),
         Plan::Reduce { group, rows, reduction, .. } => {
             reduce::build(&mut entry, group, rows, reduction);

@@ -2,7 +2,7 @@
 
 use super::profile::threads_to_fill_runs;
 use super::reduce::{BLOCK, LANES};
-use super::{Profile, Reduction};
+use super::{Neighbours, Profile, Reduction};
 use crate::backend::Capabilities;
 
 /// How kernel threads map to hardware threads. Each plan of a kernel is compiled on its own.
@@ -12,8 +12,10 @@ pub enum Plan {
     Flat {
         /// The hardware threads in a group.
         group: u32,
-        /// The consecutive kernel threads that each of them runs.
+        /// The kernel threads that each of them runs.
         per_thread: u32,
+        /// Whether those are a group's width apart, and not consecutive.
+        interleaved: bool,
         /// Whether coordinates need a division of 64 bits.
         huge: bool,
         /// Whether each thread's result goes to the output.
@@ -24,6 +26,8 @@ pub enum Plan {
     Tiled {
         /// The threads in a group, along the device's axes.
         group: [u32; 3],
+        /// The columns and rows of kernel threads that each of them runs.
+        per_thread: [u32; 2],
         /// Whether each thread's result goes to the output.
         collect: bool,
     },
@@ -115,6 +119,8 @@ pub struct Job<'a> {
 const TINY: u32 = 48;
 /// The largest body that is copied at all.
 const SMALL: u32 = 200;
+/// The hardware threads that keep a large GPU busy.
+const FULL_DEVICE: u64 = 1 << 18;
 
 impl Plan {
     /// The plan for a launch that keeps no results, or collects those of `result_size` bytes each.
@@ -125,10 +131,14 @@ impl Plan {
         match group {
             Some(shape) if job.profile.uses_group => Plan::Grouped { shape, huge, collect },
             Some(shape) if tiles && shape.rank() > 1 => {
-                Plan::Tiled { group: shape.in_two_axes(), collect }
+                Plan::Tiled { group: shape.in_two_axes(), per_thread: [1; 2], collect }
             }
-            Some(shape) => Plan::Flat { group: shape.size(), per_thread: 1, huge, collect },
-            None if tiles && let Some(group) = job.tile() => Plan::Tiled { group, collect },
+            Some(shape) => {
+                Plan::Flat { group: shape.size(), per_thread: 1, interleaved: false, huge, collect }
+            }
+            None if tiles && let Some(group) = job.tile() => {
+                Plan::Tiled { group, per_thread: job.patch(group), collect }
+            }
             None => Plan::flat(job, result_size),
         }
     }
@@ -139,9 +149,16 @@ impl Plan {
         let coarsens = !capabilities.lanes && capabilities.widest_run >= 16 && profile.size <= TINY;
         let for_results = result_size.map_or(1, |size| threads_to_fill_runs(size as u32));
         let per_thread = profile.threads_per_run.filter(|_| coarsens);
+        let consecutive = per_thread.map_or(1, |threads| threads.max(for_results).min(4));
+        let apart = if per_thread.is_some() {
+            1
+        } else {
+            job.copies(profile.neighbours[0]).min(job.spare())
+        };
         Plan::Flat {
             group: job.group(),
-            per_thread: per_thread.map_or(1, |threads| threads.max(for_results).min(4)),
+            per_thread: consecutive * apart,
+            interleaved: apart > 1,
             huge: job.huge(),
             collect: result_size.is_some(),
         }
@@ -198,6 +215,11 @@ pub(super) fn fold_axes(shape: &[usize]) -> [u64; 3] {
     [x, y, fastest_first.product()]
 }
 
+/// Rounds down to a power of two, but not below one.
+fn power_of_two_below(count: u64) -> u32 {
+    1 << count.clamp(1, 1 << 31).ilog2()
+}
+
 impl Job<'_> {
     fn threads(self) -> u64 {
         self.grid.iter().map(|&extent| extent as u64).product()
@@ -227,8 +249,42 @@ impl Job<'_> {
             let group = if width > 128 { self.group() } else { self.group().min(64) };
             return (width >= 8).then_some([group, 1, 1]);
         }
+        // A squarer group takes more from each line that it reads down a column, and its threads
+        // lie closer, so that they agree more often on when to leave a loop.
+        let columns = match self.profile.neighbours[0] {
+            Neighbours { diverge: true, .. } => 8,
+            Neighbours { stride: true, .. } => 16,
+            _ => 32,
+        };
         let threads = self.limit_group(256);
-        let rows = threads.div_ceil(32);
+        let rows = threads.div_ceil(columns);
         (width >= 24 && height >= u64::from(rows)).then_some([threads / rows, rows, 1])
+    }
+
+    /// The columns and rows of kernel threads for each hardware thread of a tile.
+    fn patch(self, group: [u32; 3]) -> [u32; 2] {
+        let ([across, down], extents) = (self.profile.neighbours, fold_axes(self.grid));
+        // A grid that is only a few patches wide would be mostly edge.
+        let room = |axis: usize| power_of_two_below(extents[axis] / u64::from(4 * group[axis]));
+        let rows = self.copies(down).min(room(1)).min(self.spare());
+        let columns = if across.share_loads { self.copies(across) } else { 1 };
+        [columns.min(room(0)).min(self.spare() / rows), rows]
+    }
+
+    /// How many such neighbours a GPU's thread had best run. Short ones alone cannot keep enough
+    /// loads in flight. Those that loop gain only by what they share.
+    fn copies(self, neighbours: Neighbours) -> u32 {
+        let Job { profile, capabilities, .. } = self;
+        match profile.size {
+            _ if capabilities.lanes || (profile.loops && !neighbours.share_loads) => 1,
+            size if size > SMALL => 1,
+            size if size > TINY && profile.loops => 2,
+            _ => 4,
+        }
+    }
+
+    /// How many kernel threads each hardware thread can take, and still leave the device full.
+    fn spare(self) -> u32 {
+        power_of_two_below(self.threads() / FULL_DEVICE)
     }
 }

@@ -1,5 +1,6 @@
 //! What the choice of a plan needs to know about a thread module.
 
+use super::Neighbours;
 use crate::ir::{Address, Block, Convert, Exit, Function, Inst, Module, Op, Space, Value};
 use crate::kernel::{Input, Parameter, Passing, Signature};
 use rustc_hash::FxHashSet;
@@ -24,6 +25,8 @@ pub struct Profile {
     /// If it only streams, touching global memory at its own index alone: the fewest consecutive
     /// threads whose elements fill whole runs of 16 bytes.
     pub threads_per_run: Option<u32>,
+    /// Along the grid's last axis, and along the one before it.
+    pub neighbours: [Neighbours; 2],
     /// For each argument, whether every thread sets all of its own element without reading it.
     pub overwrites: Vec<bool>,
 }
@@ -72,6 +75,7 @@ impl Profile {
             reads_input,
             coordinates,
             threads_per_run,
+            neighbours: [0, 1].map(|axis| Neighbours::along(module, signature, axis)),
             overwrites,
         }
     }

@@ -9,6 +9,7 @@ mod edit;
 mod forward;
 mod hoist;
 mod inline;
+mod jam;
 mod narrow;
 mod promote;
 mod runs;
@@ -25,6 +26,7 @@ mod unroll;
 
 pub use crate::analysis::proof::Condition;
 pub use inline::inline_calls_of;
+pub(crate) use jam::{Variation, jam, may_overlap};
 
 use crate::backend::Capabilities;
 use crate::ir::Module;

@@ -1,6 +1,7 @@
 //! Passes keep the meaning of random modules, and make of usual code what one would write by hand.
 
 mod indexing;
+mod jam;
 
 use super::*;
 use crate::interpret::{Program, evaluate};
