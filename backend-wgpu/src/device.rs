@@ -8,6 +8,7 @@ use crate::wgsl::{self, Dialect};
 use crate::{interface, trial};
 use anykern_core::backend::{Backend, Capabilities, Code, DeviceInfo, DriverError, Span};
 use anykern_core::ir::Module;
+use anykern_core::legalise;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 use wgpu::{BufferUsages, Features};
@@ -61,6 +62,24 @@ impl Wgpu {
         self.dialect
     }
 
+    /// Lets a test take this device for one that lacks the capabilities in a comma list.
+    pub fn without(mut self, names: &str) -> Wgpu {
+        self.capabilities = legalise::without(&self.capabilities, names);
+        self
+    }
+
+    /// A buffer that kernels can use.
+    pub(crate) fn storage(&self, size: u64) -> Result<wgpu::Buffer, DriverError> {
+        within("bytes in one array", size, self.driver.limits.max_buffer_size)?;
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        self.driver.buffer(size, usage).or_else(|_| {
+            // wgpu frees a dropped buffer only when it has seen the work on it finish.
+            self.queue().scratch = None;
+            self.wait(&self.fence()?)?;
+            self.driver.buffer(size, usage)
+        })
+    }
+
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -83,18 +102,18 @@ fn advertised(features: Features, limits: &wgpu::Limits) -> Capabilities {
             .min(limits.max_compute_workgroup_size_x),
         max_groups: [limits.max_compute_workgroups_per_dimension; 3],
         max_shared_bytes: limits.max_compute_workgroup_storage_size,
-        // One is kept for the tables, and the uniform buffer has a place in the group too.
+        // Two are kept for tables and scratch, and the uniform buffer has a place in the group too.
         max_bindings: limits
             .max_storage_buffers_per_shader_stage
             .min(limits.max_bindings_per_bind_group - 1)
-            .saturating_sub(1),
+            .saturating_sub(2),
         // A bound range may start a little before its span.
         max_binding_bytes: binding_bytes.saturating_sub(queue::binding_alignment(limits)),
         ..Capabilities::ALL
     }
 }
 
-fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), DriverError> {
+pub(crate) fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), DriverError> {
     if needed > limit { Err(DriverError::Limit { what, needed, limit }) } else { Ok(()) }
 }
 
@@ -129,6 +148,8 @@ impl Backend for Wgpu {
         let limit = limits.max_uniform_buffer_binding_size.min(queue::UNIFORM_BYTES as u64);
         let size = interface::values_size(code.bindings.len(), code.params.len());
         within("bytes of parameters", size as u64, limit)?;
+        let limit = self.capabilities.max_binding_bytes;
+        within("bytes of private arrays in one group", code.scratch, limit)?;
         Ok(code)
     }
 
@@ -137,14 +158,7 @@ impl Backend for Wgpu {
     }
 
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
-        within("bytes in one array", size, self.driver.limits.max_buffer_size)?;
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        let buffer = self.driver.buffer(size, usage).or_else(|_| {
-            // wgpu frees a dropped buffer only when it has seen the work on it finish.
-            self.wait(&self.fence()?)?;
-            self.driver.buffer(size, usage)
-        });
-        buffer.map(Memory)
+        self.storage(size).map(Memory)
     }
 
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
@@ -179,7 +193,10 @@ impl Backend for Wgpu {
         for (count, limit) in groups.into_iter().zip(self.capabilities.max_groups) {
             within("groups along one axis", count.into(), limit.into())?;
         }
-        let spans = program.bindings.iter().map(|used| range(bindings[used.binding as usize]));
+        let scratch =
+            (program.scratch > 0).then(|| self.scratch_for(program, groups)).transpose()?;
+        let supplied = &program.bindings[..program.bindings.len() - usize::from(scratch.is_some())];
+        let spans = supplied.iter().map(|used| range(bindings[used.binding as usize]));
         let ranges: Vec<Range> = spans.collect();
         let written = |n: usize| program.bindings[n].written && ranges[n].size > 0;
 
@@ -192,11 +209,7 @@ impl Backend for Wgpu {
                 && (0..ranges.len()).any(|m| written(m) && ranges[m].buffer == range.buffer);
             if clashes || range.offset % 4 != 0 {
                 let offset = if range.offset % 4 == 0 { range.offset % 16 } else { 0 };
-                copies.push((
-                    n,
-                    self.allocate((offset + range.size).next_multiple_of(16))?.0,
-                    offset,
-                ));
+                copies.push((n, self.storage((offset + range.size).next_multiple_of(16))?, offset));
             }
         }
         let (mut queue, mut bound) = (self.queue(), ranges.clone());
@@ -204,7 +217,12 @@ impl Backend for Wgpu {
             self.copy_range(&mut queue, ranges[n], buffer, offset)?;
             bound[n] = Range { buffer, offset, size: ranges[n].size };
         }
-        queue.dispatch(&self.driver, program, &bound, params, groups)?;
+        match &scratch {
+            Some(scratch) => {
+                self.dispatch_in_turns(&mut queue, program, (&bound, scratch), params, groups)?
+            }
+            None => queue.dispatch(&self.driver, program, &bound, params, groups)?,
+        }
         for &(n, ..) in copies.iter().filter(|(n, ..)| written(*n)) {
             self.copy_range(&mut queue, bound[n], ranges[n].buffer, ranges[n].offset)?;
         }

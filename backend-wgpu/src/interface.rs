@@ -10,12 +10,18 @@
 //! | one for each binding | the byte of the bound range at which the span starts |
 //! | one for each parameter | its bits |
 //!
+//! A kernel with [`Code::scratch`] has that buffer as its last binding, and [`TURN_PARAMS`] as its
+//! last parameters.
+//!
 //! What else the build must know is in comments, which keeps [`Code`] one text.
 
 use std::fmt::Write;
 
 /// The bytes in a slot.
 pub(crate) const SLOT: usize = 8;
+
+/// The position of a dispatch's first group among all, and the launch's groups along two axes.
+pub(crate) const TURN_PARAMS: [&str; 3] = ["first_group", "groups_x", "groups_y"];
 
 const EXACT_LINE: &str = "//exact";
 const IMMEDIATE_LINE: &str = "//immediate";

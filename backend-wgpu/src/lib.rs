@@ -11,6 +11,7 @@ mod driver;
 mod interface;
 mod program;
 mod queue;
+mod scratch;
 mod staging;
 mod transfer;
 mod trial;

@@ -15,6 +15,8 @@ pub struct Program {
     pub(crate) layout: wgpu::BindGroupLayout,
     pub(crate) bindings: Vec<BindingUse>,
     pub(crate) tables: Option<wgpu::Buffer>,
+    /// The bytes of the scratch buffer that each group takes.
+    pub(crate) scratch: u64,
     /// The size of its uniform buffer, unless it takes immediates.
     pub(crate) uniform_size: Option<usize>,
 }
@@ -72,7 +74,14 @@ fn compile(driver: &Driver, code: &Code) -> Result<Program, DriverError> {
             },
             cache: None,
         });
-        Program { pipeline, layout, bindings: code.bindings.clone(), tables, uniform_size }
+        Program {
+            pipeline,
+            layout,
+            bindings: code.bindings.clone(),
+            tables,
+            scratch: code.scratch,
+            uniform_size,
+        }
     })
 }
 

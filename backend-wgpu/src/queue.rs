@@ -43,6 +43,8 @@ pub(crate) struct Queue {
     uniform_buffer: wgpu::Buffer,
     /// Bound for empty spans, which wgpu refuses: one to read and one to write.
     placeholders: [wgpu::Buffer; 2],
+    /// Kept from the last launch that needed one.
+    pub scratch: Option<wgpu::Buffer>,
     in_flight: VecDeque<u64>,
     latest: Fence,
 }
@@ -60,6 +62,7 @@ impl Queue {
             uniform_buffer: driver
                 .buffer(UNIFORM_BYTES as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?,
             placeholders: [placeholder()?, placeholder()?],
+            scratch: None,
             in_flight: VecDeque::new(),
             latest: Fence(driver.submit(None)?),
         })

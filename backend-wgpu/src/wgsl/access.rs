@@ -28,6 +28,7 @@ impl FunctionWriter<'_> {
         for (&result, lanes) in results.iter().zip(lanes.chunks(lanes.len() / results.len())) {
             let value = match lanes {
                 [lane] if view.lane == ty => lane.clone(),
+                [lane] if ty == Type::Bool => format!("{lane} != 0u"),
                 [lane] => format!("bitcast<{}>({lane})", type_name(ty)),
                 _ => format!(
                     "bitcast<{}>(u64({}) | (u64({}) << 32u))",
@@ -49,7 +50,9 @@ impl FunctionWriter<'_> {
                 continue;
             }
             let value = self.variable(value);
-            if view.lane_size() == address.cell.size() {
+            if address.cell.ty() == Type::Bool {
+                lanes.push(format!("u32({value})"));
+            } else if view.lane_size() == address.cell.size() {
                 lanes.push(format!("bitcast<{}>({value})", type_name(view.lane)));
             } else {
                 let bits = self.temporary(format!("bitcast<u64>({value})"));

@@ -3,6 +3,7 @@
 use super::helpers::Helpers;
 use super::nesting::Jumps;
 use super::{Context, not_legal, type_name};
+use crate::interface::TURN_PARAMS;
 use anykern_core::backend::DriverError;
 use anykern_core::emit::{Namer, Writer};
 use anykern_core::ir::{Block, Exit, Function, FunctionId, Inst, Label, Type, Value};
@@ -89,10 +90,21 @@ impl<'a> FunctionWriter<'a> {
         let (name, [x, y, z]) =
             (&self.context.functions[self.id.index()], self.context.module.group);
         self.out.line(format_args!("@compute @workgroup_size({x}, {y}, {z})"));
-        let group = "@builtin(workgroup_id) group: vec3<u32>";
+        let scratch = self.context.memories.scratch;
+        let group = if scratch > 0 { "in_turn" } else { "group" };
         let local = "@builtin(local_invocation_id) local: vec3<u32>";
-        self.out.open(format_args!("fn {name}({group}, {local}) {{"));
-        for (&param, member) in self.function.params.iter().zip(&self.context.params) {
+        self.out
+            .open(format_args!("fn {name}(@builtin(workgroup_id) {group}: vec3<u32>, {local}) {{"));
+        if scratch > 0 {
+            let [first, width, height] = TURN_PARAMS.map(|name| format!("launch.{name}"));
+            self.out.line(format_args!("let nth = {first} + in_turn.x;"));
+            let axes = format!("nth % {width}, nth / {width} % {height}, nth / {width} / {height}");
+            self.out.line(format_args!("let group = vec3({axes});"));
+            let thread =
+                format!("((in_turn.x * {z}u + local.z) * {y}u + local.y) * {x}u + local.x");
+            self.out.line(format_args!("own_scratch = ({thread}) * {scratch}u;"));
+        }
+        for (&param, (member, _)) in self.function.params.iter().zip(&self.context.params) {
             self.define(param, format!("launch.{member}"));
         }
     }

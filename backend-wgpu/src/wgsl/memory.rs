@@ -11,6 +11,9 @@ use anykern_core::backend::BindingUse;
 use anykern_core::emit::Namer;
 use anykern_core::ir::{Access, Address, AtomicOp, Inst, Memory, Module, Space, Type};
 
+/// What a thread's private arrays may take before the largest move to the scratch buffer.
+const PRIVATE_BYTES: u64 = 8 << 10;
+
 /// A WGSL array.
 #[derive(Clone)]
 pub(super) struct View {
@@ -60,6 +63,8 @@ pub(super) struct Memories {
     pub bindings: Vec<(String, BindingUse)>,
     /// All constant memories, one after the other.
     pub tables: Vec<u32>,
+    /// The bytes that each thread has in the scratch buffer: a multiple of 16.
+    pub scratch: u64,
     /// Whether threads may pass data to each other through a storage buffer.
     pub share_storage: bool,
     namer: Namer,
@@ -75,10 +80,24 @@ impl Memories {
                 }
             });
         }
+        let spilled = spilled(module, &accesses);
         let mut all = Memories::default();
-        for (memory, accesses) in module.memories.iter().zip(accesses) {
-            let views = (!accesses.is_empty()).then(|| all.declare(memory, &accesses, dialect));
+        for ((memory, accesses), spilled) in module.memories.iter().zip(accesses).zip(spilled) {
+            let views = match spilled {
+                Some(size) => Some(all.spill(memory, size)),
+                None => (!accesses.is_empty()).then(|| all.declare(memory, &accesses, dialect)),
+            };
             all.views.push(views);
+        }
+        if all.scratch > 0 {
+            let position = all.bindings.len();
+            all.bindings.push(("scratch".into(), BindingUse { binding: u32::MAX, written: true }));
+            all.declarations.extend([
+                format!(
+                    "@group(0) @binding({position}) var<storage, read_write> scratch: array<u32>;"
+                ),
+                "var<private> own_scratch: u32; // this thread's first byte".into(),
+            ]);
         }
         if !all.tables.is_empty() {
             let binding = all.bindings.len();
@@ -118,6 +137,15 @@ impl Memories {
             atomic_view(Type::I32, accesses)
         };
         let view = self.place(memory, view, written);
+        [view.clone(), view]
+    }
+
+    fn spill(&mut self, memory: &Memory, size: u64) -> [View; 2] {
+        let name = global_name("m", &mut self.namer, &memory.name);
+        self.declarations.push(format!("const {name} = {}u; // from `own_scratch`", self.scratch));
+        self.scratch += size.next_multiple_of(16);
+        let start = Some(format!("(own_scratch + {name})"));
+        let view = View { name: "scratch".into(), start, size, ..scalar_view(Type::I32) };
         [view.clone(), view]
     }
 
@@ -164,6 +192,24 @@ impl Memories {
 }
 
 type Use<'a> = (&'a Inst, &'a Address);
+
+/// The size of each memory that goes to the scratch buffer. The smallest stay.
+fn spilled(module: &Module, accesses: &[Vec<Use>]) -> Vec<Option<u64>> {
+    let private = |(n, memory): (usize, &Memory)| match memory.space {
+        Space::Private { cell, len } if !accesses[n].is_empty() => {
+            Some((u64::from(len) * u64::from(cell.size()), n))
+        }
+        _ => None,
+    };
+    let mut by_size: Vec<_> = module.memories.iter().enumerate().filter_map(private).collect();
+    by_size.sort_unstable();
+    let (mut sizes, mut total) = (vec![None; accesses.len()], 0);
+    for (size, n) in by_size {
+        total += size;
+        sizes[n] = (total > PRIVATE_BYTES).then_some(size);
+    }
+    sizes
+}
 
 fn scalar_view(lane: Type) -> View {
     let (name, size) = (String::new(), u32::MAX.into());

@@ -17,7 +17,7 @@ mod operation;
 use crate::interface::{self, Notes};
 use anykern_core::backend::{Code, DriverError};
 use anykern_core::emit::{Namer, Writer};
-use anykern_core::ir::{Module, Type};
+use anykern_core::ir::{Module, Type, Value};
 use function::FunctionWriter;
 use helpers::Helpers;
 use memory::Memories;
@@ -64,10 +64,15 @@ pub fn emit(module: &Module, dialect: Dialect) -> Result<Code, DriverError> {
         module.functions.iter().map(|f| global_name("f", &mut namer, &f.name)).collect();
     let entry = module.function(module.entry);
     let mut namer = Namer::new();
-    let name = |param| namer.name(entry.names.get(param).map_or("", String::as_str));
-    let params = entry.params.iter().map(name).collect();
+    let declare = |&param: &Value| {
+        (namer.name(entry.names.get(&param).map_or("", String::as_str)), entry.ty(param))
+    };
+    let mut params: Vec<_> = entry.params.iter().map(declare).collect();
     let memories = Memories::plan(module, dialect);
-    let size = interface::values_size(memories.bindings.len(), entry.params.len());
+    if memories.scratch > 0 {
+        params.extend(interface::TURN_PARAMS.map(|name| (name.into(), Type::I32)));
+    }
+    let size = interface::values_size(memories.bindings.len(), params.len());
     let immediate = size <= dialect.immediate_bytes as usize;
     let hides_jumps =
         dialect.max_nesting.map_or(Ok(false), |limit| nesting::must_hide_jumps(module, limit))?;
@@ -89,9 +94,9 @@ pub fn emit(module: &Module, dialect: Dialect) -> Result<Code, DriverError> {
         bytes: text.into_bytes(),
         entry: context.functions[module.entry.index()].clone(),
         group: module.group,
-        params: entry.params.iter().map(|&param| entry.ty(param)).collect(),
+        params: context.params.iter().map(|&(_, ty)| ty).collect(),
         bindings: context.memories.bindings.iter().map(|(_, binding)| *binding).collect(),
-        scratch: 0,
+        scratch: context.memories.scratch * module.group.map(u64::from).iter().product::<u64>(),
     })
 }
 
@@ -103,8 +108,8 @@ struct Context<'a> {
     memories: Memories,
     /// The identifier of each function.
     functions: Vec<String>,
-    /// The member of the uniform buffer for each parameter of the entry function.
-    params: Vec<String>,
+    /// The member of the uniform buffer for each parameter of the launch.
+    params: Vec<(String, Type)>,
 }
 
 impl Context<'_> {
@@ -117,9 +122,8 @@ impl Context<'_> {
         for (name, _) in &self.memories.bindings {
             out.line(format_args!("@size({slot}) {name}: u32,"));
         }
-        let entry = self.module.function(self.module.entry);
-        for (name, &param) in self.params.iter().zip(&entry.params) {
-            out.line(format_args!("@size({slot}) {name}: {},", type_name(entry.ty(param))));
+        for &(ref name, ty) in &self.params {
+            out.line(format_args!("@size({slot}) {name}: {},", type_name(ty)));
         }
         out.close("}");
         out.blank();

@@ -123,14 +123,14 @@ impl FunctionWriter<'_> {
 
     fn float_binary(&mut self, op: Binary, ty: Type, a: Value, b: Value) -> String {
         let fast = self.context.module.fast_math;
+        let one = if ty == Type::F64 { 1f64.to_bits() } else { 1f32.to_bits().into() };
         if op == Binary::Div
-            && ty == Type::F32
-            && (fast || self.context.dialect.estimates_division32)
-            && self.function.as_constant(a) == Some(1f32.to_bits().into())
+            && (fast || ty == Type::F32 && self.context.dialect.estimates_division32)
+            && self.function.as_constant(a) == Some(one)
         {
             return match self.radicands.get(&b) {
                 Some(&radicand) => format!("inverseSqrt({})", self.variable(radicand)),
-                None => format!("1.0f / {}", self.variable(b)),
+                None => format!("1.0 / {}", self.variable(b)),
             };
         }
         let (a, b) = self.operands(a, b);

@@ -14,7 +14,7 @@ mod retype;
 mod rewrite;
 mod runs;
 
-pub use reduced::reduced_for_tests;
+pub use reduced::{reduced_for_tests, without};
 
 use crate::backend::Capabilities;
 use crate::ir::{Module, Type};

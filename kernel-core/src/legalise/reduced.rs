@@ -6,14 +6,15 @@ use crate::backend::Capabilities;
 const VARIABLE: &str = "ANYKERN_TEST_WITHOUT";
 
 /// These capabilities, less those that `ANYKERN_TEST_WITHOUT` lists.
-///
-/// # Panics
-/// If the list has an unknown name, since the run would not test what it was meant to.
 pub fn reduced_for_tests(capabilities: &Capabilities) -> Capabilities {
     without(capabilities, &std::env::var(VARIABLE).unwrap_or_default())
 }
 
-pub(super) fn without(capabilities: &Capabilities, names: &str) -> Capabilities {
+/// These capabilities, less those in a comma list.
+///
+/// # Panics
+/// If the list has an unknown name, since the run would not test what it was meant to.
+pub fn without(capabilities: &Capabilities, names: &str) -> Capabilities {
     let mut left = capabilities.clone();
     for name in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
         match name {
@@ -33,7 +34,7 @@ pub(super) fn without(capabilities: &Capabilities, names: &str) -> Capabilities 
             "narrow_cells" => left.narrow_cells = false,
             "far_exits" => left.far_exits = false,
             "widest_run" => left.widest_run = 0,
-            _ => panic!("{VARIABLE} lists `{name}`, which is not a capability"),
+            _ => panic!("`{name}` is not a capability that {VARIABLE} can list"),
         }
     }
     left
