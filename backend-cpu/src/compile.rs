@@ -1,12 +1,13 @@
 //! The way from a device module to machine code.
 
-use crate::analysis::{self, Flow, Gang, Pressure, Shapes};
+use crate::analysis::{self, Flow, Gang, Pressure, Role, Shapes};
 use crate::machine::{Target, VECTOR, allocate};
 use crate::vectorise::{Kernel, Layout, vectorise};
 use anykern_core::backend::{Code, DriverError};
 use anykern_core::ir::{Inst, Module};
 
 /// The bytes of an image before its constants. They start with the offset of its entry point.
+/// The code follows the constants, and last comes a byte for the role of each binding.
 const HEADER: usize = 64;
 
 /// Choices that change the speed of the code, and never its results.
@@ -16,11 +17,14 @@ pub(crate) struct Tuning {
     pub(crate) vectors: Option<u32>,
     /// How many statements inlining may add.
     pub(crate) inline_budget: usize,
+    /// The size from which an output is taken not to stay in the caches.
+    pub(crate) uncached_bytes: u64,
 }
 
 impl Default for Tuning {
     fn default() -> Self {
-        Tuning { vectors: None, inline_budget: 3000 }
+        let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+        Tuning { vectors: None, inline_budget: 3000, uncached_bytes: (4 << 20) * cores.max(8) }
     }
 }
 
@@ -66,18 +70,22 @@ pub(crate) fn compile(
     image.extend(t.graph().pool.bytes());
     let entry_point = image.len() as u64;
     image[..8].copy_from_slice(&entry_point.to_le_bytes());
+    let mut bytes = t.encode(image, HEADER, &allocated, &spills, frames)?;
+    bytes.extend(layout.bindings.iter().map(|(_, role)| role.to_byte()));
     Ok(Code {
-        bytes: t.encode(image, HEADER, &allocated, &spills, frames)?,
+        bytes,
         entry: module.name.clone(),
         group: module.group,
         params: entry.params.iter().map(|&param| entry.ty(param)).collect(),
-        bindings: layout.bindings,
+        bindings: layout.bindings.iter().map(|&(usage, _)| usage).collect(),
         scratch,
     })
 }
 
-/// The offset of the first instruction of an image that [`compile`] made.
-pub(crate) fn entry_point(image: &[u8]) -> Option<usize> {
+/// Of code that [`compile`] made, the offset of the first instruction and the role of each binding.
+pub(crate) fn describe(code: &Code) -> Option<(usize, Vec<Role>)> {
+    let (image, roles) = code.bytes.split_at(code.bytes.len().checked_sub(code.bindings.len())?);
     let offset = usize::try_from(u64::from_le_bytes(*image.first_chunk()?)).ok()?;
-    (HEADER..image.len()).contains(&offset).then_some(offset)
+    let roles = roles.iter().map(|&byte| Role::from_byte(byte)).collect::<Option<_>>()?;
+    (HEADER..image.len()).contains(&offset).then_some((offset, roles))
 }

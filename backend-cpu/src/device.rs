@@ -140,19 +140,8 @@ impl Backend for Cpu {
         params: &[u64],
         groups: [u32; 3],
     ) -> Result<(), DriverError> {
-        let mismatch = || DriverError::Bug("a launch does not match its kernel".into());
-        let (types, uses) = (&program.0.params, &program.0.bindings);
-        if params.len() != types.len() {
-            return Err(mismatch());
-        }
-        let mut arguments = Vec::with_capacity(params.len() + uses.len());
-        arguments.extend(params.iter().zip(types).map(|(bits, ty)| bits & ty.mask()));
-        for usage in uses {
-            let span = *bindings.get(usage.binding as usize).ok_or_else(mismatch)?;
-            arguments.push(start_of(span)?.expose_provenance() as u64);
-        }
         let dispatch =
-            Dispatch { program: program.clone(), groups: groups.map(u64::from), arguments };
+            Dispatch::new(program, bindings, params, groups, self.tuning.uncached_bytes)?;
         let _turn = queue();
         // SAFETY: the caller's promise, and nothing else uses the memory now.
         unsafe { schedule::run(dispatch) }

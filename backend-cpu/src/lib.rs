@@ -13,6 +13,7 @@ mod machine;
 mod memory;
 mod program;
 mod schedule;
+mod sums;
 mod task;
 #[cfg(test)]
 mod tests;

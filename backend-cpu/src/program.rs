@@ -1,8 +1,10 @@
 //! Machine code in executable memory, and one core's means of running it.
 
-use crate::memory::CacheLine;
+use crate::analysis::Role;
+use crate::memory::{CacheLine, Memory, start_of};
+use crate::sums::Sum;
 use crate::{compile, task};
-use anykern_core::backend::{BindingUse, Code, DriverError};
+use anykern_core::backend::{BindingUse, Code, DriverError, Span};
 use anykern_core::ir::Type;
 use memmap2::{Mmap, MmapMut};
 use std::ops::Range;
@@ -23,8 +25,10 @@ pub(crate) struct Loaded {
     image: Mmap,
     entry_point: usize,
     scratch: usize,
-    pub(crate) params: Vec<Type>,
-    pub(crate) bindings: Vec<BindingUse>,
+    pub(crate) threads_per_group: u64,
+    params: Vec<Type>,
+    bindings: Vec<BindingUse>,
+    roles: Vec<Role>,
     /// How long one group took when it was last timed, or the maximum before that.
     pub(crate) nanoseconds_per_group: AtomicU64,
 }
@@ -43,10 +47,13 @@ pub(crate) fn executable(bytes: &[u8]) -> Result<Mmap, DriverError> {
 impl Program {
     pub(crate) fn load(code: &Code) -> Result<Program, DriverError> {
         let damaged = || DriverError::Bug("the machine code is damaged".into());
+        let (entry_point, roles) = compile::describe(code).ok_or_else(damaged)?;
         Ok(Program(Arc::new(Loaded {
-            entry_point: compile::entry_point(&code.bytes).ok_or_else(damaged)?,
+            entry_point,
+            roles,
             image: executable(&code.bytes)?,
             scratch: usize::try_from(code.scratch).map_err(|_| damaged())?,
+            threads_per_group: code.group.iter().map(|&extent| u64::from(extent)).product(),
             params: code.params.clone(),
             bindings: code.bindings.clone(),
             nanoseconds_per_group: AtomicU64::new(u64::MAX),
@@ -55,12 +62,50 @@ impl Program {
 }
 
 /// A program with its arguments.
-#[derive(Clone)]
 pub(crate) struct Dispatch {
     pub(crate) program: Program,
     pub(crate) groups: [u64; 3],
-    /// The words of the task from [`task::PARAMS`] on.
-    pub(crate) arguments: Vec<u64>,
+    /// The words of the task from [`task::PARAMS`] on, for a core that is the only one.
+    arguments: Vec<u64>,
+    /// The bindings that threads only add to.
+    pub(crate) sums: Vec<Sum>,
+}
+
+impl Dispatch {
+    /// Outputs of at least `uncached_bytes` are written round the caches.
+    pub(crate) fn new(
+        program: &Program,
+        bindings: &[Span<'_, Memory>],
+        params: &[u64],
+        groups: [u32; 3],
+        uncached_bytes: u64,
+    ) -> Result<Dispatch, DriverError> {
+        let mismatch = || DriverError::Bug("a launch does not match its kernel".into());
+        let Loaded { params: types, bindings: uses, roles, .. } = &*program.0;
+        if params.len() != types.len() {
+            return Err(mismatch());
+        }
+        let mut arguments = Vec::with_capacity(params.len() + task::PER_BINDING * uses.len());
+        arguments.extend(params.iter().zip(types).map(|(bits, ty)| bits & ty.mask()));
+        let mut sums = Vec::new();
+        for (binding, (usage, &role)) in uses.iter().zip(roles).enumerate() {
+            let span = *bindings.get(usage.binding as usize).ok_or_else(mismatch)?;
+            let address = start_of(span)?.expose_provenance();
+            arguments.extend([
+                address as u64,
+                (role != Role::Overwritten || span.size >= uncached_bytes).into(),
+            ]);
+            if let Role::Summed(cell) = role {
+                sums.push(Sum {
+                    binding,
+                    address,
+                    cell,
+                    len: (span.size / u64::from(cell.size())) as usize,
+                });
+            }
+        }
+        Ok(Dispatch { program: program.clone(), groups: groups.map(u64::from), arguments, sums })
+    }
 }
 
 /// One core's scratch memory, which it keeps from launch to launch.
@@ -81,6 +126,25 @@ impl Scratch {
         words[task::EXTENT..][..2].copy_from_slice(&dispatch.groups[..2]);
         words[task::PARAMS..][..dispatch.arguments.len()].copy_from_slice(&dispatch.arguments);
         Ok(())
+    }
+
+    /// Notes that other cores run the dispatch too, so that atomic operations need locks.
+    pub(crate) fn expect_company(&mut self, dispatch: &Dispatch) {
+        for (binding, &role) in dispatch.program.0.roles.iter().enumerate() {
+            if role != Role::Overwritten {
+                self.binding(dispatch, binding)[1] = 0;
+            }
+        }
+    }
+
+    /// Replaces a binding by memory that no other core uses.
+    pub(crate) fn redirect(&mut self, dispatch: &Dispatch, binding: usize, to: *mut u8) {
+        self.binding(dispatch, binding).copy_from_slice(&[to.expose_provenance() as u64, 1]);
+    }
+
+    fn binding(&mut self, dispatch: &Dispatch, binding: usize) -> &mut [u64] {
+        let first = task::PARAMS + dispatch.program.0.params.len() + task::PER_BINDING * binding;
+        &mut self.words()[first..][..task::PER_BINDING]
     }
 
     fn words(&mut self) -> &mut [u64] {

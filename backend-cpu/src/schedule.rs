@@ -6,6 +6,7 @@
 use crate::program::{Dispatch, Scratch};
 use anykern_core::backend::DriverError;
 use std::cell::Cell;
+use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -98,14 +99,29 @@ impl Job {
     /// # Safety
     /// `scratch` must be prepared, and the launch's contract must hold while groups are unfinished.
     unsafe fn work(&self, own: usize, scratch: &mut Scratch) -> u64 {
-        let mut count = 0;
-        for share in self.shares[own..].iter().chain(&self.shares[..own]) {
-            while let Some(groups) = share.claim(self.least) {
-                count += groups.end - groups.start;
-                // SAFETY: these groups are unfinished.
-                unsafe { scratch.run(&self.dispatch, groups) };
+        let shares = self.shares[own..].iter().chain(&self.shares[..own]);
+        let mut claims =
+            shares.flat_map(|share| iter::from_fn(|| share.claim(self.least))).peekable();
+        if claims.peek().is_none() {
+            return 0;
+        }
+        let dispatch = &self.dispatch;
+        let threads = self.shares[0].end.saturating_mul(dispatch.program.0.threads_per_group);
+        scratch.expect_company(dispatch);
+        let mut copies = Vec::new();
+        for sum in &dispatch.sums {
+            if let Some(subtotals) = sum.subtotals(threads) {
+                scratch.redirect(dispatch, sum.binding, copies.push_mut(subtotals).start());
             }
         }
+        let mut count = 0;
+        for groups in claims {
+            count += groups.end - groups.start;
+            // SAFETY: these groups are unfinished.
+            unsafe { scratch.run(dispatch, groups) };
+        }
+        // SAFETY: the groups count as unfinished until this returns.
+        copies.into_iter().for_each(|subtotals| unsafe { subtotals.hand_in() });
         count
     }
 }

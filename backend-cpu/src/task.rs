@@ -6,5 +6,9 @@ pub(crate) const FIRST: usize = 0;
 pub(crate) const COUNT: usize = 3;
 /// The number of groups in the dispatch, along the first two axes.
 pub(crate) const EXTENT: usize = 4;
-/// The entry's parameters, and after them the address of each binding that the code uses.
+/// The entry's parameters, and after them [`PER_BINDING`] words for each binding that the code uses.
 pub(crate) const PARAMS: usize = 6;
+
+/// A binding's address, and then its mode: 1 if it may be written in the faster way, else 0. If it
+/// is [overwritten](crate::analysis::Role), that is round the caches, and otherwise with no lock.
+pub(crate) const PER_BINDING: usize = 2;

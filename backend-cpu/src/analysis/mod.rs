@@ -5,6 +5,7 @@ mod flow;
 mod gang;
 mod inline;
 mod pressure;
+mod roles;
 mod shapes;
 
 pub(crate) use faults::end_after_faults;
@@ -12,6 +13,7 @@ pub(crate) use flow::{Flow, Fork, Goal};
 pub(crate) use gang::Gang;
 pub(crate) use inline::inline_within;
 pub(crate) use pressure::Pressure;
+pub(crate) use roles::Role;
 pub(crate) use shapes::{Shape, Shapes, stride_of};
 
 use anykern_core::ir::Block;

@@ -134,6 +134,8 @@ pub(crate) trait Target {
     /// Never an integer division.
     fn binary(&mut self, op: Binary, ty: Type, a: Src, b: Src) -> Src;
     fn fma(&mut self, width: Width, operands: [Src; 3]) -> Src;
+    /// 1 / √a of `F32`, to about 22 bits.
+    fn approximate_inverse_root(&mut self, a: Src) -> Src;
     fn compare(&mut self, op: Compare, ty: Type, a: Src, b: Src) -> Src;
     fn blend(&mut self, width: Width, mask: Src, yes: Src, no: Src) -> Src;
     /// Converts numbers. Between widths, one vector of narrow lanes matches two of wide ones.
@@ -176,6 +178,9 @@ pub(crate) trait Target {
     /// Reads adjacent cells. Lanes outside the mask touch no memory.
     fn load(&mut self, cell: Cell, place: Place, mask: Src) -> Src;
     fn store(&mut self, cell: Cell, place: Place, value: Src, mask: Src);
+    /// Stores a vector round the caches, at a multiple of 16 bytes. Other cores may not see it
+    /// until the entry function has returned.
+    fn stream(&mut self, place: Place, value: Src);
     /// The mask with these lanes, for a target that has cheap masks.
     fn mask_constant(&mut self, bits: u64) -> Src;
     /// Reads one vector, with signed lanes of `indices` in place of the index. Those are one vector

@@ -1,5 +1,8 @@
 //! Runs the shared checks with every instruction set that this processor has.
 
+mod indices;
+mod launches;
+
 use crate::Cpu;
 use crate::compile::Tuning;
 use crate::x86::Isa;
@@ -23,7 +26,7 @@ fn conforms() {
 #[test]
 fn runs_random_modules_with_calls_in_gangs_of_every_width() {
     for (first, vectors) in [(0, 1), (1000, 2), (2000, 4)] {
-        for cpu in devices(Tuning { vectors: Some(vectors), inline_budget: 0 }) {
+        for cpu in devices(Tuning { vectors: Some(vectors), inline_budget: 0, uncached_bytes: 0 }) {
             testing::check_random(&cpu, first..first + 20);
         }
     }

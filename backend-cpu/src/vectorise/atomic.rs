@@ -1,14 +1,17 @@
-//! Atomic operations, one lane at a time. A group stays on one core, so shared memory needs no lock.
+//! Atomic operations, one lane at a time. Memory that only this core uses needs no lock, and shared
+//! memory is always such, since a group stays on one core.
 
+use super::value::{FALSE, TRUE};
 use super::{Val, Vectoriser};
 use crate::machine::{INTEGER, Place, Src, Target, Width};
-use anykern_core::ir::{Address, AtomicOp, Binary, Cell, Compare, Space, Value};
+use anykern_core::ir::{Address, AtomicOp, Binary, Cell, Compare, Space, Type, Value};
 
 /// The arithmetic of an operation that has any.
 fn arithmetic(op: AtomicOp) -> Option<Binary> {
     Some(match op {
         AtomicOp::Load | AtomicOp::Swap | AtomicOp::CompareExchange(_) => return None,
         AtomicOp::Add => Binary::Add,
+        AtomicOp::AddFloat => return None,
         AtomicOp::And => Binary::And,
         AtomicOp::Or => Binary::Or,
         AtomicOp::Xor => Binary::Xor,
@@ -44,39 +47,47 @@ impl<T: Target> Vectoriser<'_, T> {
             AtomicOp::CompareExchange(expected) => self.get(expected),
             _ => Val::integer(ty, 0),
         };
-        let locked = matches!(self.module.memory(address.memory).space, Space::Global { .. });
-        let apply = |v: &mut Self, place: Place, operands: [Src; 2]| match locked {
-            true => v.locked(op, cell, place, operands),
-            false => {
+        let operands = [&index, &operand, &expected];
+        let alone = match self.module.memory(address.memory).space {
+            Space::Global { .. } if self.t.graph().is_cold() => FALSE,
+            Space::Global { .. } => self.layout.mode(self.t, address.memory),
+            _ => TRUE,
+        };
+        let arms = self.branch(alone, [false; 2]);
+        let unlocked = |v: &mut Self| {
+            vec![v.map_lanes(&operands, ty, |v, x| {
+                let place = v.place(address, x[0]);
                 let old = v.t.load_scalar(cell, place);
-                let new = v.changed(op, cell, old, operands);
+                let new = v.changed(op, cell, old, [x[1], x[2]]);
                 v.t.store_scalar(cell, place, new);
                 old
-            }
+            })]
         };
-
-        let val = match (index.as_uniform(), arithmetic(op)) {
-            (Some(index), Some(arithmetic)) if locked => {
-                // Lanes that meet at one cell combine their operands first, and lock it once.
-                let total = self.layout.serial_slot(2);
-                let identity = Src::Imm(identity(arithmetic, ty.mask()));
-                self.t.store_scalar(cell, total, identity);
-                let before = self.map_lanes(&[&operand], ty, |v, x| {
-                    let old = v.t.load_scalar(cell, total);
-                    let new = v.t.scalar_binary(arithmetic, ty, old, x[0]);
-                    v.t.store_scalar(cell, total, new);
-                    old
-                });
-                let (place, total) = (self.place(address, index), self.t.load_scalar(cell, total));
-                let old = apply(self, place, [total, Src::Imm(0)]);
-                self.binary(arithmetic, &before, &Val::uniform(ty, old))
-            }
-            _ => self.map_lanes(&[&index, &operand, &expected], ty, |v, x| {
+        let locked = |v: &mut Self| match (index.as_uniform(), arithmetic(op)) {
+            (Some(index), Some(_)) => vec![v.at_one_cell(op, address, index, &operand)],
+            _ => vec![v.map_lanes(&operands, ty, |v, x| {
                 let place = v.place(address, x[0]);
-                apply(v, place, [x[1], x[2]])
-            }),
+                v.locked(op, cell, place, [x[1], x[2]])
+            })],
         };
+        let val = self.either(arms, unlocked, locked).remove(0);
         self.set(result, val);
+    }
+
+    /// Combines the lanes' operands first, so that their cell is locked once.
+    fn at_one_cell(&mut self, op: AtomicOp, address: &Address, index: Src, operand: &Val) -> Val {
+        let (cell, ty, total) = (address.cell, operand.ty(), self.layout.serial_slot(1));
+        let arithmetic = arithmetic(op).expect("the operands can be combined");
+        self.t.store_scalar(cell, total, Src::Imm(identity(arithmetic, ty.mask())));
+        let before = self.map_lanes(&[operand], ty, |v, x| {
+            let old = v.t.load_scalar(cell, total);
+            let new = v.t.scalar_binary(arithmetic, ty, old, x[0]);
+            v.t.store_scalar(cell, total, new);
+            old
+        });
+        let (place, total) = (self.place(address, index), self.t.load_scalar(cell, total));
+        let old = self.locked(op, cell, place, [total, Src::Imm(0)]);
+        self.binary(arithmetic, &before, &Val::uniform(ty, old))
     }
 
     /// What an operation leaves in a cell that held `old`.
@@ -90,6 +101,12 @@ impl<T: Target> Vectoriser<'_, T> {
         match (arithmetic(op), op) {
             (Some(op), _) => self.t.scalar_binary(op, cell.ty(), old, operand),
             (_, AtomicOp::Swap) => operand,
+            (_, AtomicOp::AddFloat) => {
+                let ty = Width::of(cell.ty()).choose(Type::F32, Type::F64);
+                let [a, b] = [old, operand].map(|bits| self.of_bits(ty, bits));
+                let sum = self.binary(Binary::Add, &a, &b);
+                self.bits_of(ty, sum.srcs()[0])
+            }
             _ => {
                 let same = self.t.scalar_compare(Compare::Eq, cell.ty(), old, expected);
                 self.t.scalar_select(same, operand, old)

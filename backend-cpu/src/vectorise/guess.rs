@@ -65,6 +65,13 @@ impl<T: Target> Vectoriser<'_, T> {
             {
                 Some(self.divide_line(&operands[0], Src::Imm(bits + 1))?[1])
             }
+            Op::Binary(Binary::ShrU, _, b)
+                if let Some(amount) = self.function.as_constant(b)
+                    && operands[0].line().is_some_and(|line| line.stride != 0) =>
+            {
+                let divisor = Src::Imm(1 << (amount % u64::from(ty.bits())));
+                Some(self.divide_line(&operands[0], divisor)?[0])
+            }
             _ => {
                 let lines = operands.iter().map(Val::line).collect::<Option<Vec<_>>>()?;
                 let stride = |value: Value| match &self.values[value.index()] {

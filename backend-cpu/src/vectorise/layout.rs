@@ -4,7 +4,7 @@
 //! the header, the slots for serial work, the private memories and each function's mailbox.
 
 use super::serial::MAX_OPERANDS;
-use crate::analysis::Gang;
+use crate::analysis::{Gang, Role};
 use crate::machine::{Frames, Place, Src, Target, frame_header};
 use crate::task;
 use anykern_core::backend::{BindingUse, DriverError};
@@ -15,7 +15,9 @@ const MAX_SCRATCH: u64 = 1 << 30;
 const ALIGNMENT: u64 = 64;
 
 pub(crate) struct Layout {
-    pub(crate) bindings: Vec<BindingUse>,
+    pub(crate) bindings: Vec<(BindingUse, Role)>,
+    /// By memory.
+    pub(super) roles: Vec<Role>,
     /// By memory: the offset in the scratch memory of a global one's address or a shared one's
     /// cells, or how far a private one is below the frame pointer.
     memories: Vec<u64>,
@@ -33,6 +35,7 @@ impl Layout {
         let slot = 8 * u64::from(gang.lanes);
         let mut layout = Layout {
             bindings: Vec::new(),
+            roles: Role::of_memories(module),
             memories: vec![0; module.memories.len()],
             mailboxes: vec![0; module.functions.len()],
             slot,
@@ -42,9 +45,10 @@ impl Layout {
         let mut words = task::PARAMS + module.function(module.entry).params.len();
         for &id in &used {
             if let Space::Global { binding, access } = module.memory(id).space {
-                layout.bindings.push(BindingUse { binding, written: access != Access::Read });
+                let usage = BindingUse { binding, written: access != Access::Read };
+                layout.bindings.push((usage, layout.roles[id.index()]));
                 layout.memories[id.index()] = 8 * words as u64;
-                words += 1;
+                words += task::PER_BINDING;
             }
         }
         layout.frames_start = (8 * words as u64).next_multiple_of(ALIGNMENT);
@@ -98,6 +102,11 @@ impl Layout {
     pub(super) fn task_word(t: &mut impl Target, word: usize) -> Src {
         let place = Layout::in_scratch(t, 8 * word as u64);
         t.load_fixed(place)
+    }
+
+    /// Whether the launch lets a global memory be written in [the faster way](task::PER_BINDING).
+    pub(super) fn mode(&self, t: &mut impl Target, id: MemoryId) -> Src {
+        Layout::task_word(t, self.memories[id.index()] as usize / 8 + 1)
     }
 
     /// The start of a memory.

@@ -5,7 +5,7 @@
 
 use super::value::Line;
 use super::{Val, Vectoriser};
-use crate::analysis::Shape;
+use crate::analysis::{Role, Shape};
 use crate::machine::{Place, Src, Srcs, Target, Width};
 use anykern_core::ir::{Address, Binary, Cell, Compare, Convert, Space, Type};
 
@@ -100,7 +100,7 @@ impl<T: Target> Vectoriser<'_, T> {
         let Some((run, holds)) = self.run(address, true) else { return self.scatter(address, val) };
         self.usually(
             holds,
-            |v| (v.store_run(address.cell, run, val), Vec::new()).1,
+            |v| (v.store_run(address, run, val), Vec::new()).1,
             |v| (v.scatter(address, val), Vec::new()).1,
         );
     }
@@ -134,8 +134,8 @@ impl<T: Target> Vectoriser<'_, T> {
         Val::Lanes(cell.ty(), parts.collect(), None)
     }
 
-    fn store_run(&mut self, cell: Cell, run: Run, val: &Val) {
-        let width = Width::of(cell.ty());
+    fn store_run(&mut self, address: &Address, run: Run, val: &Val) {
+        let (cell, width) = (address.cell, Width::of(address.cell.ty()));
         if run.step == 0 {
             let lane = self.first_active_lane();
             let bits = self.extract(val, lane);
@@ -155,6 +155,19 @@ impl<T: Target> Vectoriser<'_, T> {
             }
             Vec::new()
         };
+        let whole_lines = self.mask.is_full() && run.step == 1 && cell.size() >= 4;
+        if whole_lines && self.layout.roles[address.memory.index()] == Role::Overwritten {
+            let streams = self.may_stream(address, run.place);
+            let arms = self.branch(streams, [false; 2]);
+            let stream = |v: &mut Self| {
+                for (part, &vector) in vectors.iter().enumerate() {
+                    v.t.stream(run.place.plus((part * v.gang.vector_bytes) as i32), vector);
+                }
+                Vec::new()
+            };
+            self.either(arms, stream, |v| store(v, &masks));
+            return;
+        }
         if self.mask.is_full() || self.t.has_cheap_masks() {
             store(self, &masks);
             return;
@@ -163,6 +176,18 @@ impl<T: Target> Vectoriser<'_, T> {
         let full = self.t.scalar_compare(Compare::Eq, Type::I64, bits, Src::Imm(self.all_bits()));
         let (arms, all) = (self.branch(full, [false; 2]), vec![Src::ALL_LANES; masks.len()]);
         self.either(arms, |v| store(v, &all), |v| store(v, &masks));
+    }
+
+    /// Whether the launch wants stores to go round the caches, and a place is aligned for that.
+    fn may_stream(&mut self, address: &Address, place: Place) -> Src {
+        let mode = self.layout.mode(self.t, address.memory);
+        let must_be_clear = self.t.scalar_select(mode, Src::Imm(15), Src::Imm(u64::MAX));
+        let mut wide = |op, a, b| self.t.scalar_binary(op, Type::I64, a, b);
+        let start = wide(Binary::Add, place.base, Src::Imm(i64::from(place.offset) as u64));
+        let ahead = wide(Binary::Mul, place.index, Src::Imm(place.scale.into()));
+        let first = wide(Binary::Add, start, ahead);
+        let set = wide(Binary::And, first, must_be_clear);
+        self.t.scalar_compare(Compare::Eq, Type::I64, set, Src::Imm(0))
     }
 
     /// Moves lanes to their cells in a window, and gives the mask of those cells.

@@ -4,6 +4,7 @@ mod atomic;
 mod control;
 mod divide;
 mod entry;
+mod fast_math;
 mod goals;
 mod guess;
 mod layout;
@@ -19,9 +20,10 @@ pub(crate) use layout::Layout;
 
 use crate::analysis::{Flow, Gang, Shapes, size};
 use crate::machine::{self, Src, Srcs, Target};
-use anykern_core::ir::{Function, FunctionId, MemoryId, Module, Type};
+use anykern_core::ir::{Function, FunctionId, MemoryId, Module, Op, Type, Value};
 use goals::Open;
 use mask::Mask;
+use rustc_hash::FxHashMap;
 use value::Val;
 
 /// What is decided for a kernel as a whole.
@@ -50,6 +52,8 @@ struct Vectoriser<'a, T> {
     flow: &'a Flow,
     shapes: &'a Shapes,
     values: Vec<Option<Val>>,
+    /// With `fast_math`, the operations that made varying floats.
+    definitions: FxHashMap<Value, Op>,
     ids: Ids,
     /// The active lanes.
     mask: Mask,
@@ -90,6 +94,7 @@ pub(crate) fn vectorise<T: Target>(
         flow: &flow,
         shapes: &shapes,
         values: vec![None; function.value_count()],
+        definitions: FxHashMap::default(),
         ids: Ids { group: [Src::Imm(0); 3], local: [0; 3].map(|id| Val::integer(Type::I32, id)) },
         mask: Mask::new(gang.mask_width, all_lanes),
         opened: Vec::new(),

@@ -18,7 +18,11 @@ impl<T: Target> Vectoriser<'_, T> {
             (Op::LocalId(axis), _) => self.ids.local[usize::from(axis)].clone(),
             (_, Shape::Affine(stride)) => Val::Affine(ty, self.on_bases(op, ty, &operands), stride),
             (_, Shape::Varying) => {
-                let val = self.operate(op, ty, &operands);
+                let loose = (self.module.fast_math && ty.is_float()).then(|| {
+                    self.definitions.insert(result, op);
+                    self.loosely(op, ty)
+                });
+                let val = loose.flatten().unwrap_or_else(|| self.operate(op, ty, &operands));
                 let val = self.in_shape(val, shape);
                 self.with_guesses(val, op, &operands)
             }
@@ -39,14 +43,14 @@ impl<T: Target> Vectoriser<'_, T> {
             Op::Binary(op, ..) => self.binary(op, &v[0], &v[1]),
             Op::Compare(op, ..) => self.compare(op, &v[0], &v[1]),
             Op::Convert(op, _) => self.convert(op, &v[0], ty),
-            Op::Fma(..) => self.on_vectors([&v[0], &v[1], &v[2]], |t, v| t.fma(Width::of(ty), v)),
+            Op::Fma(..) => self.fma([&v[0], &v[1], &v[2]]),
             Op::Select(..) => self.select(&v[0], &v[1], &v[2]),
             Op::GroupId(_) | Op::LocalId(_) => unreachable!("{op:?} has no operands"),
         }
     }
 
     /// Applies an instruction to each vector of its operands, or once if they are uniform floats.
-    fn on_vectors<const N: usize>(
+    pub(super) fn on_vectors<const N: usize>(
         &mut self,
         operands: [&Val; N],
         mut f: impl FnMut(&mut T, [Src; N]) -> Src,
@@ -93,6 +97,10 @@ impl<T: Target> Vectoriser<'_, T> {
             }
             _ => self.on_vectors([a, b], |t, [a, b]| t.binary(op, ty, a, b)),
         }
+    }
+
+    pub(super) fn fma(&mut self, operands: [&Val; 3]) -> Val {
+        self.on_vectors(operands, |t, vectors| t.fma(Width::of(operands[0].ty()), vectors))
     }
 
     pub(super) fn binary_with(&mut self, op: Binary, a: &Val, bits: u64) -> Val {

@@ -3,9 +3,9 @@
 //! The entry follows the System V convention on every operating system. `rbp` points to the gang's
 //! frame in the scratch memory, and the stack holds only saved registers and return addresses.
 
-use super::Isa;
 use super::assembler::{Arg, Assembler, Label};
 use super::op::{Condition, Kind, Op, Size, Slot};
+use super::{Isa, X86};
 use crate::machine::{
     Allocated, BlockId, Exit, Frames, INTEGER, Inst, PREDICATE, SLOT_BYTES, Src, Step, VECTOR,
     Width, frame_header,
@@ -30,7 +30,7 @@ struct Encoder {
 }
 
 pub(super) fn encode(
-    isa: Isa,
+    &X86 { isa, streams, .. }: &X86,
     image: Vec<u8>,
     pool: usize,
     functions: &[Allocated<Op>],
@@ -46,7 +46,7 @@ pub(super) fn encode(
         encoder.asm.bind(encoder.functions[position]);
         encoder.function(function, position == 0);
     }
-    encoder.epilogue();
+    encoder.epilogue(streams);
     encoder.asm.finish()
 }
 
@@ -79,8 +79,11 @@ impl Encoder {
         asm.put(Mov_rm64_r64, &[Arg::at(RDX, frame_header::NEXT), Reg(RBP)]);
     }
 
-    fn epilogue(&mut self) {
+    fn epilogue(&mut self, streams: bool) {
         self.asm.bind(self.epilogue);
+        if streams {
+            self.asm.put(Sfence, &[]);
+        }
         self.asm.put(Mov_r64_rm64, &[Arg::Reg(RSP), Arg::at(RBP, frame_header::STACK)]);
         SAVED.iter().rev().for_each(|&register| self.asm.put(Pop_r64, &[Arg::Reg(register)]));
         self.asm.put(VEX_Vzeroupper, &[]);

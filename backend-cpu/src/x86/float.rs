@@ -1,11 +1,11 @@
 //! Operations on vectors of floats.
 
 use super::mask::UNORDERED;
-use super::op::{Op, Size::*, Slot, Slot::*};
+use super::op::{Kind, Op, Size::*, Slot, Slot::*};
 use super::{Isa, X86};
 use crate::machine::{Src, Target, Width};
 use anykern_core::ir::{Binary, Compare, Type, Unary};
-use iced_x86::Code::*;
+use iced_x86::Code::{self, *};
 
 /// The bits of a number, which must be exact, as a float of this width.
 pub(super) fn float_bits(width: Width, number: f64) -> u64 {
@@ -123,30 +123,115 @@ impl X86 {
         self.and_not(bound, sign)
     }
 
-    pub(super) fn fused(&mut self, width: Width, [a, b, c]: [Src; 3]) -> Src {
+    /// Refines the processor's estimate by one step of Newton's method.
+    pub(super) fn inverse_root(&mut self, a: Src) -> Src {
+        const WIDTH: Width = Width::Narrow;
+        let estimate = self
+            .op1(self.isa.choose(VEX_Vrsqrtps_ymm_ymmm256, EVEX_Vrsqrt14ps_zmm_k1z_zmmm512b32), a);
+        let [half, minus_half, three_halves] =
+            [0.5, -0.5, 1.5].map(|x| self.float_constant(WIDTH, x));
+        let scaled = self.float(Binary::Mul, WIDTH, estimate, minus_half);
+        let root = self.float(Binary::Mul, WIDTH, a, estimate);
+        let factor = self.fused(WIDTH, [root, scaled, three_halves]);
+        // Zero and infinity make a NaN of the factor, though their estimates are right.
+        let factor = self.bound(Binary::Max, WIDTH, factor, half);
+        self.float(Binary::Mul, WIDTH, estimate, factor)
+    }
+
+    /// A vector without the negation that made it, and whether there was one.
+    fn unsigned(&self, width: Width, a: Src) -> (Src, bool) {
+        match self.graph.definition(a) {
+            Some((
+                Op {
+                    kind:
+                        Kind::Plain(VEX_Vpxor_ymm_ymm_ymmm256 | EVEX_Vpxord_zmm_k1z_zmm_zmmm512b32),
+                    ..
+                },
+                srcs,
+            )) if self.graph.pool.splatted(width, srcs[1]) == Some(float_bits(width, -0.0)) => {
+                (srcs[0], true)
+            }
+            _ => (a, false),
+        }
+    }
+
+    pub(super) fn fused(&mut self, width: Width, operands: [Src; 3]) -> Src {
         const SLOTS: &[Slot] = &[Update(Full), In(Full), Any(Full)];
+        let [(a, minus_a), (b, minus_b), (c, minus_c)] = operands.map(|x| self.unsigned(width, x));
+        let signs = 2 * usize::from(minus_a != minus_b) + usize::from(minus_c);
         let (a, b) = self.ordered(a, b);
         // The result overwrites an operand, which had better be one that is not needed again.
-        if self.graph.transience(c) < self.graph.transience(a) {
-            let code = self.code(
-                width,
-                [VEX_Vfmadd213ps_ymm_ymm_ymmm256, VEX_Vfmadd213pd_ymm_ymm_ymmm256],
-                [
-                    EVEX_Vfmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
-                    EVEX_Vfmadd213pd_zmm_k1z_zmm_zmmm512b64_er,
-                ],
-            );
-            let newer_first = if a.reg() < b.reg() { [b, a, c] } else { [a, b, c] };
-            return self.pure(Op::plain(code, SLOTS), &newer_first);
-        }
-        let code = self.code(
-            width,
+        let (form, operands) = match self.graph.transience(c) < self.graph.transience(a) {
+            true if a.reg() < b.reg() => (0, [b, a, c]),
+            true => (0, [a, b, c]),
+            false => (1, [c, a, b]),
+        };
+        let [avx2, avx512] = FUSED[form][signs];
+        self.pure(Op::plain(self.code(width, avx2, avx512), SLOTS), &operands)
+    }
+}
+
+/// By whether the result replaces a factor or the addend, then by the signs of the product and the
+/// addend, then as [`X86::code`] chooses.
+const FUSED: [[[[Code; 2]; 2]; 4]; 2] = [
+    [
+        [
+            [VEX_Vfmadd213ps_ymm_ymm_ymmm256, VEX_Vfmadd213pd_ymm_ymm_ymmm256],
+            [
+                EVEX_Vfmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vfmadd213pd_zmm_k1z_zmm_zmmm512b64_er,
+            ],
+        ],
+        [
+            [VEX_Vfmsub213ps_ymm_ymm_ymmm256, VEX_Vfmsub213pd_ymm_ymm_ymmm256],
+            [
+                EVEX_Vfmsub213ps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vfmsub213pd_zmm_k1z_zmm_zmmm512b64_er,
+            ],
+        ],
+        [
+            [VEX_Vfnmadd213ps_ymm_ymm_ymmm256, VEX_Vfnmadd213pd_ymm_ymm_ymmm256],
+            [
+                EVEX_Vfnmadd213ps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vfnmadd213pd_zmm_k1z_zmm_zmmm512b64_er,
+            ],
+        ],
+        [
+            [VEX_Vfnmsub213ps_ymm_ymm_ymmm256, VEX_Vfnmsub213pd_ymm_ymm_ymmm256],
+            [
+                EVEX_Vfnmsub213ps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vfnmsub213pd_zmm_k1z_zmm_zmmm512b64_er,
+            ],
+        ],
+    ],
+    [
+        [
             [VEX_Vfmadd231ps_ymm_ymm_ymmm256, VEX_Vfmadd231pd_ymm_ymm_ymmm256],
             [
                 EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
                 EVEX_Vfmadd231pd_zmm_k1z_zmm_zmmm512b64_er,
             ],
-        );
-        self.pure(Op::plain(code, SLOTS), &[c, a, b])
-    }
-}
+        ],
+        [
+            [VEX_Vfmsub231ps_ymm_ymm_ymmm256, VEX_Vfmsub231pd_ymm_ymm_ymmm256],
+            [
+                EVEX_Vfmsub231ps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vfmsub231pd_zmm_k1z_zmm_zmmm512b64_er,
+            ],
+        ],
+        [
+            [VEX_Vfnmadd231ps_ymm_ymm_ymmm256, VEX_Vfnmadd231pd_ymm_ymm_ymmm256],
+            [
+                EVEX_Vfnmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vfnmadd231pd_zmm_k1z_zmm_zmmm512b64_er,
+            ],
+        ],
+        [
+            [VEX_Vfnmsub231ps_ymm_ymm_ymmm256, VEX_Vfnmsub231pd_ymm_ymm_ymmm256],
+            [
+                EVEX_Vfnmsub231ps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vfnmsub231pd_zmm_k1z_zmm_zmmm512b64_er,
+            ],
+        ],
+    ],
+];

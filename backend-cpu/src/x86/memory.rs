@@ -126,6 +126,24 @@ impl X86 {
         self.write(Op::plain(code, &[Base, INDEX, In(Xmm)]), place, &[packed]);
     }
 
+    /// Arrays of the host are often aligned to 16 bytes and no more, so this stores 16 at a time.
+    pub(super) fn write_round_caches(&mut self, place: Place, value: Src) {
+        let [extract, store] = self.isa.choose(
+            [VEX_Vextractf128_xmmm128_ymm_imm8, VEX_Vmovntps_m128_xmm],
+            [EVEX_Vextractf32x4_xmmm128_k1z_zmm_imm8, EVEX_Vmovntps_m128_xmm],
+        );
+        for n in 0..self.isa.choose(2, 4) {
+            let extract = Op::plain(extract, &[Out(Xmm), In(Full), Slot::Byte]).with_byte(n);
+            let piece = if n == 0 { value } else { self.pure(extract, &[value]) };
+            self.write(
+                Op::plain(store, &[Base, INDEX, In(Xmm)]),
+                place.plus(16 * i32::from(n)),
+                &[piece],
+            );
+        }
+        self.streams = true;
+    }
+
     pub(super) fn read_lanes(
         &mut self,
         width: Width,

@@ -26,11 +26,13 @@ use regalloc2::PReg;
 pub(crate) struct X86 {
     isa: Isa,
     graph: Graph<Op>,
+    /// Whether any store goes round the caches, and so needs a fence.
+    streams: bool,
 }
 
 impl X86 {
     pub(crate) fn new(isa: Isa) -> Self {
-        X86 { isa, graph: Graph::new(Pool::new(isa.vector_bytes())) }
+        X86 { isa, graph: Graph::new(Pool::new(isa.vector_bytes())), streams: false }
     }
 
     /// Chooses by the instruction set, and then by the width of a lane.
@@ -156,6 +158,10 @@ impl Target for X86 {
         self.fused(width, operands)
     }
 
+    fn approximate_inverse_root(&mut self, a: Src) -> Src {
+        self.inverse_root(a)
+    }
+
     fn compare(&mut self, op: Compare, ty: Type, a: Src, b: Src) -> Src {
         self.compare_lanes(op, ty, a, b)
     }
@@ -254,6 +260,10 @@ impl Target for X86 {
         self.write_vector(cell, place, value, mask);
     }
 
+    fn stream(&mut self, place: Place, value: Src) {
+        self.write_round_caches(place, value);
+    }
+
     fn mask_constant(&mut self, bits: u64) -> Src {
         self.mask_from_bits(Src::Imm(bits))
     }
@@ -278,6 +288,6 @@ impl Target for X86 {
         spills: &[usize],
         frames: Frames,
     ) -> Result<Vec<u8>, DriverError> {
-        encode::encode(self.isa, image, pool, functions, spills, frames)
+        encode::encode(self, image, pool, functions, spills, frames)
     }
 }

@@ -5,8 +5,12 @@ use crate::backend::Capabilities;
 use crate::ir::Binary::*;
 use crate::ir::{Builder, Inst, Module, Op, Type, Value};
 
-/// A target with no `MulHighU` has a driver that does this better, for 32 bits.
+/// A target with no `MulHighU` has a driver that does this better, for 32 bits. One with lanes
+/// does it itself, since it first wants to see whether they all have one quotient.
 pub(super) fn run(module: &mut Module, target: &Capabilities) {
+    if target.lanes {
+        return;
+    }
     for function in &mut module.functions {
         replace_results(function, |b, _, inst| {
             let Inst::Let(_, Op::Binary(op @ (DivU | DivS | RemU | RemS), x, y)) = *inst else {
