@@ -1,1 +1,87 @@
-//! The attributes and the derive of anykern.
+//! The attributes and the derive of anykern. They know no types and no device.
+//!
+//! A marked function stays as it is, and gains a *companion*: its syntax tree as bytes, and a
+//! *witness*, a copy of its body that rustc type-checks but never runs. The witness passes each
+//! literal, operand and call through a `Slot`, so that inference fills in the tree's sites.
+//! Calls in the witness go to *stubs*, which have the callee's signature and one more slot.
+
+mod body;
+mod companion;
+mod generics;
+mod item;
+mod names;
+mod options;
+
+use options::Options;
+use proc_macro::TokenStream;
+use quote::ToTokens;
+use syn::{DeriveInput, Error, Item, parse_macro_input};
+
+/// Makes a function launchable on any device. It also stays an ordinary Rust function.
+///
+/// For `fn name`, this declares `name::run(..)` and `name::on(&device)`. A kernel that returns a
+/// value has `sum`, `min`, `max` and `collect` in place of `run`.
+///
+/// - `#[kernel(fast_math)]` allows fused and approximate float instructions.
+/// - `#[kernel(crate = path)]` names anykern where the dependency has been renamed.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, input: TokenStream) -> TokenStream {
+    attribute(options, input, true, |options, item| match item {
+        Item::Fn(function) => item::kernel::expand(options, function),
+        other => Err(Error::new_spanned(other, "`#[kernel]` goes on a free function")),
+    })
+}
+
+/// Lets kernels use a function, an `impl` block, a trait, or a struct or enum that never leaves
+/// the kernel. The item also stays ordinary host code.
+///
+/// Above a `#[derive]`, it makes `PartialEq`, `PartialOrd`, `Ord` and `Default` work in kernels.
+/// `#[device(crate = path)]` names anykern where the dependency has been renamed.
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, input: TokenStream) -> TokenStream {
+    attribute(options, input, false, |options, item| match item {
+        Item::Fn(function) => Ok(item::function::expand(options, &function)),
+        Item::Impl(block) => item::impl_block::expand(options, block),
+        Item::Trait(declaration) => Ok(item::trait_declaration::expand(options, declaration)),
+        Item::Struct(data) => item::data::expand(options, &data.into()),
+        Item::Enum(data) => item::data::expand(options, &data.into()),
+        other => Err(Error::new_spanned(
+            other,
+            "`#[device]` goes on a function, an `impl` block, a trait, a struct or an enum",
+        )),
+    })
+}
+
+/// Lets a `Copy` struct or enum be an argument, an array's element or a result of a kernel.
+///
+/// `#[device_type(crate = path)]` names anykern where the dependency has been renamed.
+#[proc_macro_derive(DeviceType, attributes(device_type))]
+pub fn derive_device_type(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    item::device_type::expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Declares the methods that kernels have on one of core's types. For anykern's own use.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn builtin(_: TokenStream, input: TokenStream) -> TokenStream {
+    item::builtin::expand(parse_macro_input!(input)).into()
+}
+
+/// Expands an attribute. On an error the item is kept, which spares the user errors at its uses.
+fn attribute(
+    options: TokenStream,
+    input: TokenStream,
+    is_kernel: bool,
+    expand: impl FnOnce(&Options, Item) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    // If this fails, rustc has its own and better report of the syntax error.
+    let Ok(item) = syn::parse::<Item>(input.clone()) else { return input };
+    let expanded = Options::parse(options.into(), is_kernel).and_then(|options| expand(&options, item));
+    let keep_item = |error: Error| {
+        let mut tokens = proc_macro2::TokenStream::from(input);
+        error.into_compile_error().to_tokens(&mut tokens);
+        tokens
+    };
+    expanded.unwrap_or_else(keep_item).into()
+}

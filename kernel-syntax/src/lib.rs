@@ -1,1 +1,14 @@
-//! The syntax tree that anykern's macros hand to its compiler.
+//! The syntax tree that anykern's macros hand to its compiler, and its encoding as bytes.
+//!
+//! The tree knows no types. What only rustc can know sits in numbered *sites*, which the macro's
+//! expansion fills in beside the tree. The methods of core's types are trees too, but have no
+//! sites: the lowering resolves their calls by the values that it finds.
+
+mod encoding;
+mod tree;
+
+pub use encoding::Encode;
+pub use tree::{
+    Arm, BinaryOp, Block, Bound, Closure, Expr, ExprKind, Function, LabelId, Line, Local,
+    LocalId, Number, Pattern, SiteId, Statement, TypeRef, Typed, UnaryOp, Variable,
+};

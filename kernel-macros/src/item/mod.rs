@@ -1,0 +1,16 @@
+//! The expansion of each kind of item.
+
+pub(crate) mod builtin;
+pub(crate) mod data;
+pub(crate) mod device_type;
+pub(crate) mod function;
+pub(crate) mod impl_block;
+pub(crate) mod kernel;
+pub(crate) mod trait_declaration;
+
+use syn::Attribute;
+
+/// The `#[cfg]` attributes of a member, which its companion must share.
+fn conditions(attributes: &[Attribute]) -> Vec<&Attribute> {
+    attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect()
+}
