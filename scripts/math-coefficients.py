@@ -245,7 +245,7 @@ def polynomial(fit, form):
     low, high = (f"{float(end):.3g}".replace("-", "−") for end in fit.interval)
     return (
         f"/// {fit.doc}, from {low} to {high}.\n"
-        f"pub(super) fn {fit.name}(x: Real) -> Real {{ {''.join(steps)} }}\n"
+        f"#[device]\npub(super) fn {fit.name}(x: Real) -> Real {{ {''.join(steps)} }}\n"
     )
 
 
@@ -295,4 +295,4 @@ if __name__ == "__main__":
     for form in FORMATS:
         folder = MATH / form.folder
         write(folder / "constants.rs", [allow, "use super::Real;\nuse super::pair::Pair;\n", *constants(form)])
-        write(folder / "polynomials.rs", [allow, "use super::Real;\n", *(polynomial(f, form) for f in fits(form))])
+        write(folder / "polynomials.rs", [allow, "use super::Real;\nuse anykern_macros::device;\n", *(polynomial(f, form) for f in fits(form))])

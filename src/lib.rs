@@ -1,6 +1,8 @@
 //! Compute kernels in ordinary Rust, with the same bits on CUDA, OpenCL, wgpu and the CPU.
 
+pub use anykern_core::lang::{Float, Thread};
 pub use anykern_core::types::DeviceType;
+pub use anykern_macros::{DeviceType, device, kernel};
 pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
     MissingBackend, Number, Result, Shape, ShapeOf, Summable,
@@ -8,12 +10,13 @@ pub use anykern_runtime::{
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, DeviceType};
+    pub use crate::{Buffer, Device, DeviceType, Thread, device, kernel};
 }
 
 /// What the macros' expansions refer to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use anykern_core::kernel::KernelSource;
+    pub use crate::{Array, ArrayMut, Device, Number, Result, Shape, Summable};
+    pub use anykern_core::__private::*;
     pub use anykern_runtime::{Argument, Launch};
 }

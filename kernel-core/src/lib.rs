@@ -5,6 +5,9 @@
 
 mod analysis;
 
+// The macros' expansions name the facade, and this crate uses the macros too.
+extern crate self as anykern;
+
 pub mod backend;
 
 pub mod emit;
@@ -19,7 +22,11 @@ pub mod ir;
 
 pub mod kernel;
 
+pub mod lang;
+
 pub mod legalise;
+
+pub mod lower;
 
 pub mod mapping;
 
@@ -33,6 +40,16 @@ pub mod testing;
 pub mod types;
 
 pub mod validate;
+
+/// What the macros' expansions refer to, but for launches.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::front::*;
+    pub use crate::kernel::Passing;
+    pub use crate::lang::stubs;
+    pub use crate::types::{DataType, DeviceType, Field, Layout, Structure};
+    pub use std::vec::Vec;
+}
 
 /// Calls a macro for each size of tuple, with each field's position, a variable and a type.
 macro_rules! for_each_tuple {

@@ -3,7 +3,9 @@
 use crate::{generics, names};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{FnArg, GenericParam, Generics, Ident, ReceiverKind, ReturnType, Signature, Type, Visibility};
+use syn::{
+    FnArg, GenericParam, Generics, Ident, ReceiverKind, ReturnType, Signature, Type, Visibility,
+};
 
 /// One function, and the `impl` or trait that it stands in.
 pub(crate) struct Companion<'a> {
@@ -30,19 +32,27 @@ impl Companion<'_> {
     }
 
     /// Declares the marker, and leads from it to the definition, which is found under `owner`.
-    pub(crate) fn marker(&self, outer: &Generics, this: &TokenStream, owner: &TokenStream) -> [TokenStream; 2] {
+    pub(crate) fn marker(
+        &self,
+        outer: &Generics,
+        this: &TokenStream,
+        owner: &TokenStream,
+    ) -> [TokenStream; 2] {
         let Companion { ak, signature, marker, .. } = self;
         let own = self.marker_generics();
         let params = own.params.iter().filter_map(|param| match param {
             GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(#ident: ?Sized)),
-            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => Some(quote!(const #ident: #ty)),
+            GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+                Some(quote!(const #ident: #ty))
+            }
             GenericParam::Lifetime(_) => None,
         });
         let types = own.type_params().map(|param| &param.ident);
         let all = generics::joined(outer, &signature.generics);
         let (impl_generics, _, where_clause) = all.split_for_impl();
         let (marker_type, allow) = (self.marker_type(this), names::allow_lints());
-        let (define, arguments) = (names::definition(&signature.ident), generics::arguments(&signature.generics));
+        let (define, arguments) =
+            (names::definition(&signature.ident), generics::arguments(&signature.generics));
         // In this impl `Self` is the marker, so the user's `Self` has to be spelt out.
         let def = quote! {
             impl #impl_generics #ak::Def for #marker_type #where_clause {

@@ -28,7 +28,7 @@ fn listed(list: &str, name: &Ident) -> bool {
 
 /// Whether this names one of core's traits whose methods have stubs for every type.
 pub(crate) fn is_core_trait(name: &Ident) -> bool {
-    listed(BINARY_TRAITS, name) || listed(UNARY_TRAITS, name) || listed("Into Clone", name)
+    listed(BINARY_TRAITS, name) || listed(UNARY_TRAITS, name) || listed("Into Clone Float", name)
 }
 
 fn type_argument(path: &Path) -> Option<TokenStream> {
@@ -65,7 +65,10 @@ pub(crate) fn twins(ak: &TokenStream, bounds: &Bounds, this: &dyn ToTokens) -> V
         twins.extend(twin(ak, path, this));
         for name in supertraits {
             let mut path = path.clone();
-            path.segments.last_mut().into_iter().for_each(|last| last.ident = format_ident!("{name}"));
+            path.segments
+                .last_mut()
+                .into_iter()
+                .for_each(|last| last.ident = format_ident!("{name}"));
             twins.extend(twin(ak, &path, this));
         }
     }
@@ -84,7 +87,9 @@ pub(crate) fn twinned(ak: &TokenStream, generics: &Generics) -> Generics {
     let inline = generics.type_params().map(|p| (None, p.ident.to_token_stream(), &p.bounds));
     let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let in_where = predicates.filter_map(|predicate| match predicate {
-        WherePredicate::Type(p) => Some((p.lifetimes.as_ref(), p.bounded_ty.to_token_stream(), &p.bounds)),
+        WherePredicate::Type(p) => {
+            Some((p.lifetimes.as_ref(), p.bounded_ty.to_token_stream(), &p.bounds))
+        }
         _ => None,
     });
     let bounded: Vec<_> = inline.chain(in_where).collect();
@@ -117,7 +122,8 @@ pub(crate) fn prepared(ak: &TokenStream, signature: &Signature) -> Signature {
         fn visit_type_mut(&mut self, ty: &mut Type) {
             visit_mut::visit_type_mut(self, ty);
             if let Type::ImplTrait(anonymous) = ty {
-                let (name, bounds) = (format_ident!("__Impl{}", self.0.params.len()), &anonymous.bounds);
+                let (name, bounds) =
+                    (format_ident!("__Impl{}", self.0.params.len()), &anonymous.bounds);
                 self.0.params.push(parse_quote!(#name: #bounds));
                 *ty = parse_quote!(#name);
             }

@@ -77,7 +77,8 @@ fn attribute(
 ) -> TokenStream {
     // If this fails, rustc has its own and better report of the syntax error.
     let Ok(item) = syn::parse::<Item>(input.clone()) else { return input };
-    let expanded = Options::parse(options.into(), is_kernel).and_then(|options| expand(&options, item));
+    let expanded =
+        Options::parse(options.into(), is_kernel).and_then(|options| expand(&options, item));
     let keep_item = |error: Error| {
         let mut tokens = proc_macro2::TokenStream::from(input);
         error.into_compile_error().to_tokens(&mut tokens);

@@ -5,9 +5,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Expr, Member, Path, Type};
 
-const PRIMITIVES: [&str; 13] = [
-    "bool", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64",
-];
+const PRIMITIVES: [&str; 13] =
+    ["bool", "u8", "u16", "u32", "u64", "usize", "i8", "i16", "i32", "i64", "isize", "f32", "f64"];
 
 /// The stub of a method. rustc shows this name when there is none, so it says what to do.
 pub(crate) fn stub(method: &Ident) -> Ident {

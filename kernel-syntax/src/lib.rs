@@ -9,6 +9,6 @@ mod tree;
 
 pub use encoding::Encode;
 pub use tree::{
-    Arm, BinaryOp, Block, Bound, Closure, Expr, ExprKind, Function, LabelId, Line, Local,
-    LocalId, Number, Pattern, SiteId, Statement, TypeRef, Typed, UnaryOp, Variable,
+    Arm, BinaryOp, Block, Bound, Closure, Expr, ExprKind, Function, LabelId, Line, Local, LocalId,
+    Number, Pattern, SiteId, Statement, TypeRef, Typed, UnaryOp, Variable,
 };

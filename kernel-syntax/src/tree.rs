@@ -78,6 +78,8 @@ nodes! {
     enum ExprKind {
         Bool { value: bool },
         Literal { number: Number, ty: TypeRef },
+        /// The message of an `expect`.
+        Text { text: String },
         Local { variable: Variable },
         Constant { site: SiteId },
         /// A function as a value.
@@ -160,8 +162,8 @@ nodes! {
         Range { start: Option<Bound>, end: Option<Bound>, inclusive: bool },
         /// A tuple, or a tuple struct or variant. `last` is what follows `..`.
         Positional { name: Option<String>, first: Vec<Pattern>, last: Vec<Pattern> },
-        /// A struct or a variant, with braces or with no fields.
-        Named { name: String, fields: Vec<(String, Pattern)> },
+        /// A struct or a variant, with braces or as a bare path.
+        Named { name: String, fields: Vec<(String, Pattern)>, is_path: bool },
         Slice { first: Vec<Pattern>, rest: Option<Box<Pattern>>, last: Vec<Pattern> },
         Reference { inner: Box<Pattern> },
         Or { cases: Vec<Pattern> },

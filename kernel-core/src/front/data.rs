@@ -39,7 +39,7 @@ pub trait Declared {
 }
 
 /// The value of a constant.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Datum {
     /// A scalar and its bits.
     Primitive(Primitive, u64),

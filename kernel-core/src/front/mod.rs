@@ -1,5 +1,23 @@
 //! What the macros' expansions refer to: the run-time half of the front end.
 
+mod callee;
 mod data;
+mod definition;
+pub mod op;
+mod site;
+mod witness;
 
+pub use callee::{
+    Body, BuiltinMethod, Callee, Count, Def, Fields, Given, Method, Methods, Receiver, Routine,
+    Via, Zero,
+};
 pub use data::{Adt, Data, Datum, Declared, Variant};
+pub use definition::{KernelDefinition, KernelFunction, parameter, thread_parameter};
+pub use op::{IndexProbe, Op, Operand, Scalar, WithIndexMut, WithoutIndexMut};
+pub use site::{
+    Constants, Site, adt_site, body, call_site, constant_site, length_site, operator_site,
+    scalar_site, type_site,
+};
+pub use witness::{
+    On, Same, Slot, at, either, function_value, never, on, same_function, see, settled, tried,
+};

@@ -87,6 +87,11 @@ impl Builder {
         self.open[depth - 1].push(Statement { inst, at: self.at });
     }
 
+    /// Appends statements that already have their lines.
+    pub fn extend(&mut self, statements: Vec<Statement>) {
+        self.open.last_mut().expect("a block is open").extend(statements);
+    }
+
     /// Appends an operation whose result has this type.
     pub fn op(&mut self, ty: Type, op: Op) -> Value {
         let result = self.function.new_value(ty);

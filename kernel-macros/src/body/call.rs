@@ -9,18 +9,26 @@ use syn::{Expr, ExprPath, Ident, parse_quote};
 
 /// Core's free functions that kernels have. They cannot be given a struct of the same name, so
 /// they are known by their module.
-const CORE_FUNCTIONS: [(&str, &str); 5] =
-    [("mem", "swap"), ("mem", "replace"), ("array", "from_fn"), ("cmp", "min"), ("cmp", "max")];
+const CORE_FUNCTIONS: [(&str, &str); 7] = [
+    ("mem", "swap"),
+    ("mem", "replace"),
+    ("mem", "take"),
+    ("array", "from_fn"),
+    ("cmp", "min"),
+    ("cmp", "max"),
+    ("iter", "zip"),
+];
 
 /// The segment before a path's last.
 fn owner(path: &ExprPath) -> Option<&Ident> {
     path.path.segments.iter().nth_back(1).map(|segment| &segment.ident)
 }
 
-fn is_core_function(path: &ExprPath) -> bool {
-    let name = names::last(&path.path);
-    let matches = |module: &Ident| CORE_FUNCTIONS.iter().any(|known| module == known.0 && name == known.1);
-    path.qself.is_none() && owner(path).is_some_and(matches)
+/// Our name for one of core's functions.
+fn core_function(path: &ExprPath) -> Option<Ident> {
+    let (module, name) = (owner(path).filter(|_| path.qself.is_none())?, names::last(&path.path));
+    let is_known = CORE_FUNCTIONS.iter().any(|known| module == known.0 && name == known.1);
+    is_known.then(|| format_ident!("{module}_{name}", span = name.span()))
 }
 
 impl Walker<'_> {
@@ -29,7 +37,7 @@ impl Walker<'_> {
         let mut path = path.clone();
         let (name, owner) = (names::last(&path.path).clone(), owner(&path).cloned());
         let (ak, stub) = (self.private(name.span()), names::stub(&name));
-        if is_core_function(&path) {
+        if let Some(stub) = core_function(&path).as_ref().map(names::stub) {
             return quote!(<() as #ak::stubs::Functions>::#stub);
         }
         if name == "Some" {
@@ -63,26 +71,42 @@ impl Walker<'_> {
         let name = names::last(&path.path).clone();
         let (ak, stub) = (self.private(name.span()), self.stub_path(path));
         let (slot, site) = self.call_site(name.span());
-        let real = if is_core_function(path) {
+        let real = if core_function(path).is_some() {
             let module = owner(path);
             quote!(#ak::either(#path, ::core::#module::#name))
         } else {
             quote!(#path)
         };
+        let name = if name == "Some" {
+            "some".to_owned()
+        } else {
+            names::text(&core_function(path).unwrap_or(name))
+        };
         *expr = Expr::Verbatim(quote!(#ak::function_value(#real, #stub, #slot)));
-        let name = if name == "Some" { "some".to_owned() } else { names::text(&name) };
         ExprKind::Item { name, site }
     }
 
     pub(super) fn call(&mut self, expr: &mut Expr) -> ExprKind {
         let Expr::Call(call) = expr else { unreachable!() };
         let path = match names::ungrouped(&call.func) {
-            Expr::Path(path) if !Self::local_name(path).is_some_and(|name| self.scope.is_local(&name)) => path.clone(),
-            _ => return ExprKind::Apply { callee: self.boxed(&mut call.func), args: self.list(&mut call.args) },
+            Expr::Path(path)
+                if !Self::local_name(path).is_some_and(|name| self.scope.is_local(&name)) =>
+            {
+                path.clone()
+            }
+            _ => {
+                return ExprKind::Apply {
+                    callee: self.boxed(&mut call.func),
+                    args: self.list(&mut call.args),
+                };
+            }
         };
-        if is_core_function(&path) {
+        if core_function(&path).is_some() {
             *call.func = Expr::Path(path);
-            return ExprKind::Apply { callee: self.boxed(&mut call.func), args: self.list(&mut call.args) };
+            return ExprKind::Apply {
+                callee: self.boxed(&mut call.func),
+                args: self.list(&mut call.args),
+            };
         }
         let name = names::last(&path.path).clone();
         if self.forwards_to_primitive(&path)
@@ -94,7 +118,8 @@ impl Walker<'_> {
         }
         let args = self.list(&mut call.args);
         if names::is_capitalised(&name) {
-            let fields = args.into_iter().enumerate().map(|(i, field)| (i.to_string(), field)).collect();
+            let fields =
+                args.into_iter().enumerate().map(|(i, field)| (i.to_string(), field)).collect();
             return self.construct(&name, fields, None, expr);
         }
         let (stub, (slot, site)) = (self.stub_path(&path), self.call_site(name.span()));
@@ -118,9 +143,21 @@ impl Walker<'_> {
 
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> ExprKind {
         let Expr::MethodCall(call) = expr else { unreachable!() };
-        let (receiver, args) = (self.boxed(&mut call.receiver), self.list(&mut call.args));
+        let receiver = self.boxed(&mut call.receiver);
+        let args = match call.args.first() {
+            Some(Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }))
+                if call.method == "expect" =>
+            {
+                vec![anykern_syntax::Expr {
+                    at: Default::default(),
+                    kind: ExprKind::Text { text: text.value() },
+                }]
+            }
+            _ => self.list(&mut call.args),
+        };
         let (at, name) = (call.method.span(), names::text(&call.method));
-        let (ak, stub, (slot, site)) = (self.private(at), names::stub(&call.method), self.call_site(at));
+        let (ak, stub, (slot, site)) =
+            (self.private(at), names::stub(&call.method), self.call_site(at));
         let syn::ExprMethodCall { receiver: on, turbofish, args: passed, .. } = call;
         let passed = passed.iter();
         *expr = Expr::Verbatim(quote!(#ak::on(&(#on)).#stub #turbofish(#(#passed,)* #slot)));

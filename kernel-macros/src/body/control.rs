@@ -20,8 +20,11 @@ impl Walker<'_> {
                 ExprKind::Block { label: Some(label), block }
             }
             Expr::If(branch) => {
-                let (condition, then) = self.scoped(|w| (w.boxed(&mut branch.cond), w.block(&mut branch.then_branch, None)));
-                let otherwise = branch.else_branch.as_mut().map(|(_, otherwise)| self.boxed(otherwise));
+                let (condition, then) = self.scoped(|w| {
+                    (w.boxed(&mut branch.cond), w.block(&mut branch.then_branch, None))
+                });
+                let otherwise =
+                    branch.else_branch.as_mut().map(|(_, otherwise)| self.boxed(otherwise));
                 ExprKind::If { condition, then, otherwise }
             }
             Expr::Let(binding) => {
@@ -37,16 +40,21 @@ impl Walker<'_> {
                 ExprKind::Loop { label, body }
             }
             Expr::While(syn::ExprWhile { label, cond, body, .. }) => {
-                let (label, (condition, body)) = self.labelled(label.as_ref(), true, |w| (w.boxed(cond), w.block(body, None)));
+                let (label, (condition, body)) =
+                    self.labelled(label.as_ref(), true, |w| (w.boxed(cond), w.block(body, None)));
                 ExprKind::While { label, condition, body }
             }
             Expr::ForLoop(repeat) => self.for_loop(repeat),
-            Expr::Break(exit) => ExprKind::Break { label: self.target(exit.label.as_ref()), value: self.optional(&mut exit.expr) },
+            Expr::Break(exit) => ExprKind::Break {
+                label: self.target(exit.label.as_ref()),
+                value: self.optional(&mut exit.expr),
+            },
             Expr::Continue(exit) => ExprKind::Continue { label: self.target(exit.label.as_ref()) },
             Expr::Return(exit) => ExprKind::Return { value: self.optional(&mut exit.expr) },
             Expr::Try(attempt) => {
                 let (at, operand) = (attempt.question_token.span, self.boxed(&mut attempt.expr));
-                let (ak, inner, value) = (self.private(at), &attempt.expr, names::hidden("__value", at));
+                let (ak, inner, value) =
+                    (self.private(at), &attempt.expr, names::hidden("__value", at));
                 // The real `?` could convert the error, and kernels do not.
                 *expr = Expr::Verbatim(quote!((match #ak::tried(#inner) {
                     ::core::result::Result::Ok(#value) => #value,
@@ -66,8 +74,10 @@ impl Walker<'_> {
             let count = block.stmts.len();
             for (position, stmt) in block.stmts.iter_mut().enumerate() {
                 if let Stmt::Macro(call) = stmt {
-                    let expr = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.mac.clone() });
-                    let semicolon = call.semi_token.or((position + 1 < count).then(Default::default));
+                    let expr =
+                        Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.mac.clone() });
+                    let semicolon =
+                        call.semi_token.or((position + 1 < count).then(Default::default));
                     *stmt = Stmt::Expr(expr, semicolon);
                 }
                 match stmt {
@@ -75,7 +85,9 @@ impl Walker<'_> {
                     Stmt::Expr(tail, None) if position + 1 == count => {
                         walked.tail = Some(Box::new(walker.hinted(tail, cast)));
                     }
-                    Stmt::Expr(expr, _) => walked.statements.push(Statement::Expr { expr: walker.expr(expr) }),
+                    Stmt::Expr(expr, _) => {
+                        walked.statements.push(Statement::Expr { expr: walker.expr(expr) })
+                    }
                     Stmt::Item(_) | Stmt::Macro(_) => {}
                 }
             }
@@ -90,7 +102,11 @@ impl Walker<'_> {
     fn local(&mut self, local: &mut syn::Local) -> Statement {
         let known = local.init.as_ref().map_or(Known::Nothing, |init| self.known(&init.expr));
         let init = local.init.as_mut().map(|init| self.expr(&mut init.expr));
-        let otherwise = local.init.as_mut().and_then(|init| init.diverge.as_mut()).map(|(_, block)| self.expr(block));
+        let otherwise = local
+            .init
+            .as_mut()
+            .and_then(|init| init.diverge.as_mut())
+            .map(|(_, block)| self.expr(block));
         let target = if otherwise.is_some() {
             tree::Typed { pattern: self.refutable(&local.pat), ty: None }
         } else {
@@ -111,7 +127,9 @@ impl Walker<'_> {
 
     fn arm(&mut self, arm: &mut syn::Arm) -> tree::Arm {
         let (pattern, guard) = match &mut arm.pat {
-            Pat::Guard(guarded) => (self.refutable(&guarded.pat), Some(self.expr(&mut guarded.guard))),
+            Pat::Guard(guarded) => {
+                (self.refutable(&guarded.pat), Some(self.expr(&mut guarded.guard)))
+            }
             pattern => (self.refutable(pattern), None),
         };
         arm.comma.get_or_insert_default();
@@ -131,7 +149,8 @@ impl Walker<'_> {
 
     fn closure(&mut self, closure: &mut syn::ExprClosure) -> ExprKind {
         let ((params, body), captures) = self.capturing(|walker| {
-            let params = closure.inputs.iter().map(|param| walker.typed(param, Known::Nothing)).collect();
+            let params =
+                closure.inputs.iter().map(|param| walker.typed(param, Known::Nothing)).collect();
             (params, walker.expr(&mut closure.body))
         });
         // A closure is borrow-checked by itself, so its body too must be unreachable.

@@ -11,12 +11,15 @@ use syn::{Expr, ExprPath, Lit, RangeLimits, Type};
 /// The digits of a numeric literal and its suffix, or why kernels cannot have this literal.
 pub(super) fn number(literal: &Lit) -> Result<(bool, Number, &str), &'static str> {
     let (digits, suffix, is_float) = match literal {
-        Lit::Byte(byte) => return Ok((false, Number::Integer { value: byte.value().into() }, "u8")),
+        Lit::Byte(byte) => {
+            return Ok((false, Number::Integer { value: byte.value().into() }, "u8"));
+        }
         Lit::Int(int) => (int.base10_digits(), int.suffix(), int.suffix().starts_with('f')),
         Lit::Float(float) => (float.base10_digits(), float.suffix(), true),
         _ => return Err("kernels have no text, only numbers and `bool`s"),
     };
-    let (negative, digits) = digits.strip_prefix('-').map_or((false, digits), |digits| (true, digits));
+    let (negative, digits) =
+        digits.strip_prefix('-').map_or((false, digits), |digits| (true, digits));
     let number = match digits.parse() {
         _ if is_float => Number::Float { digits: digits.to_owned() },
         Ok(value) if !suffix.ends_with("128") => Number::Integer { value },
@@ -38,7 +41,10 @@ impl Walker<'_> {
         expr.as_mut().map(|expr| self.boxed(expr))
     }
 
-    pub(super) fn list<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Vec<tree::Expr> {
+    pub(super) fn list<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e mut Expr>,
+    ) -> Vec<tree::Expr> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
@@ -63,10 +69,14 @@ impl Walker<'_> {
                 end: self.optional(&mut range.end),
                 inclusive: matches!(range.limits, RangeLimits::Closed(_)),
             },
-            Expr::Field(field) => ExprKind::Field { base: self.boxed(&mut field.base), name: names::member(&field.member) },
-            Expr::Reference(borrow) => {
-                ExprKind::Borrow { mutable: borrow.mutability.is_some(), operand: self.boxed(&mut borrow.expr) }
-            }
+            Expr::Field(field) => ExprKind::Field {
+                base: self.boxed(&mut field.base),
+                name: names::member(&field.member),
+            },
+            Expr::Reference(borrow) => ExprKind::Borrow {
+                mutable: borrow.mutability.is_some(),
+                operand: self.boxed(&mut borrow.expr),
+            },
             Expr::Cast(_) => self.cast(expr),
             Expr::Assign(assign) => self.assign(assign),
             Expr::Unary(_) => self.unary(expr, cast),
@@ -75,7 +85,10 @@ impl Walker<'_> {
             Expr::Call(_) => self.call(expr),
             Expr::MethodCall(_) => self.method_call(expr),
             Expr::Macro(_) => self.macro_call(expr),
-            Expr::Unsafe(block) => self.reject(&block.unsafe_token, "kernels cannot contain `unsafe`; their checks are optimised for you"),
+            Expr::Unsafe(block) => self.reject(
+                &block.unsafe_token,
+                "kernels cannot contain `unsafe`; their checks are optimised for you",
+            ),
             _ => self.control(expr, cast),
         };
         tree::Expr { at, kind }
@@ -104,7 +117,8 @@ impl Walker<'_> {
             TypeRef::CastTo { site }
         } else {
             let slot = self.observe(at, expr);
-            self.site(at, quote!(scalar_site(#slot))).map_or(TypeRef::Open, |site| TypeRef::Site { site })
+            self.site(at, quote!(scalar_site(#slot)))
+                .map_or(TypeRef::Open, |site| TypeRef::Site { site })
         };
         let kind = ExprKind::Literal { number, ty };
         if negative {
@@ -196,15 +210,22 @@ impl Walker<'_> {
             let slot = self.observe(at, expr);
             self.site(at, quote!(scalar_site(#slot)))
         });
-        let ty = site.map_or(TypeRef::Named { name: target.to_string() }, |site| TypeRef::Site { site });
+        let ty =
+            site.map_or(TypeRef::Named { name: target.to_string() }, |site| TypeRef::Site { site });
         ExprKind::Cast { operand, ty }
     }
 
     fn assign(&mut self, assign: &mut syn::ExprAssign) -> ExprKind {
         if let Some(part) = unsupported_assignee(&assign.left) {
-            return self.reject(&part, "kernels can take apart only whole tuples and arrays in an assignment; use `let`");
+            return self.reject(
+                &part,
+                "kernels can take apart only whole tuples and arrays in an assignment; use `let`",
+            );
         }
-        ExprKind::Assign { place: self.boxed(&mut assign.left), value: self.boxed(&mut assign.right) }
+        ExprKind::Assign {
+            place: self.boxed(&mut assign.left),
+            value: self.boxed(&mut assign.right),
+        }
     }
 }
 

@@ -44,20 +44,27 @@ impl Walker<'_> {
     pub(super) fn known(&self, expr: &Expr) -> Known {
         let primitive_if = |holds| if holds { Known::Primitive } else { Known::Nothing };
         match expr {
-            Expr::Path(path) => path.path.get_ident().map_or(Known::Nothing, |name| self.scope.known(name)),
-            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => self.known(expr),
+            Expr::Path(path) => {
+                path.path.get_ident().map_or(Known::Nothing, |name| self.scope.known(name))
+            }
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+                self.known(expr)
+            }
             Expr::Cast(cast) => of_type(&cast.ty),
-            Expr::Lit(literal) => primitive_if(matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_))),
+            Expr::Lit(literal) => {
+                primitive_if(matches!(literal.lit, Lit::Int(_) | Lit::Float(_) | Lit::Bool(_)))
+            }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 primitive_if(self.known(&unary.expr) == Known::Reference)
             }
             Expr::Unary(unary) => primitive_if(self.known(&unary.expr).is_operand()),
-            Expr::Binary(binary) => {
-                primitive_if(self.known(&binary.right).is_operand() && self.known(&binary.left).is_operand())
-            }
-            Expr::Index(index) => {
-                primitive_if(self.known(&index.expr) == Known::Elements && self.known(&index.index) == Known::Primitive)
-            }
+            Expr::Binary(binary) => primitive_if(
+                self.known(&binary.right).is_operand() && self.known(&binary.left).is_operand(),
+            ),
+            Expr::Index(index) => primitive_if(
+                self.known(&index.expr) == Known::Elements
+                    && self.known(&index.index) == Known::Primitive,
+            ),
             Expr::Repeat(repeat) if self.known(&repeat.expr) == Known::Primitive => Known::Elements,
             _ => Known::Nothing,
         }

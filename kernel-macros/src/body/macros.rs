@@ -40,7 +40,13 @@ impl Walker<'_> {
         let (name, at) = (names::text(names::last(&call.path)), call.bang_token.span);
         let rewritten = match name.as_str() {
             "panic" => return self.panic(None, arguments(call)?, expr),
-            "unreachable" => return self.panic(Some("internal error: entered unreachable code"), arguments(call)?, expr),
+            "unreachable" => {
+                return self.panic(
+                    Some("internal error: entered unreachable code"),
+                    arguments(call)?,
+                    expr,
+                );
+            }
             "todo" => return self.panic(Some("not yet implemented"), arguments(call)?, expr),
             "unimplemented" => return self.panic(Some("not implemented"), arguments(call)?, expr),
             "assert" => assert(&arguments(call)?, call)?,
@@ -64,13 +70,24 @@ impl Walker<'_> {
     }
 
     /// A panic whose message is `prefix`, then the format string and values in `arguments`.
-    fn panic(&mut self, prefix: Option<&str>, arguments: Vec<Expr>, expr: &mut Expr) -> syn::Result<ExprKind> {
+    fn panic(
+        &mut self,
+        prefix: Option<&str>,
+        arguments: Vec<Expr>,
+        expr: &mut Expr,
+    ) -> syn::Result<ExprKind> {
         let mut arguments = arguments.into_iter();
         let (format, at) = match arguments.next().as_ref().map(names::ungrouped) {
-            Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(format), .. })) => {
-                (prefix.map(|prefix| format!("{prefix}: ")).unwrap_or_default() + &format.value(), format.span())
+            Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(format), .. })) => (
+                prefix.map(|prefix| format!("{prefix}: ")).unwrap_or_default() + &format.value(),
+                format.span(),
+            ),
+            Some(other) => {
+                return Err(Error::new_spanned(
+                    other,
+                    "in a kernel, the message must be a string literal",
+                ));
             }
-            Some(other) => return Err(Error::new_spanned(other, "in a kernel, the message must be a string literal")),
             None => (prefix.unwrap_or("explicit panic").to_owned(), Span::call_site()),
         };
         let (mut labels, mut values): (Vec<Option<String>>, Vec<Expr>) = arguments
@@ -84,12 +101,14 @@ impl Walker<'_> {
         let (mut shown, mut next) = (Vec::new(), 0..);
         for hole in holes {
             let named = || labels.iter().position(|label| label.as_ref() == Some(&hole));
-            let position = if hole.is_empty() { next.next() } else { hole.parse().ok().or_else(named) };
+            let position =
+                if hole.is_empty() { next.next() } else { hole.parse().ok().or_else(named) };
             let position = match position {
                 Some(position) if position < values.len() => position,
                 Some(_) => return Err(Error::new(at, "this format string needs more arguments")),
                 None => {
-                    let mut name: Ident = syn::parse_str(&hole).map_err(|_| Error::new(at, "invalid format string"))?;
+                    let mut name: Ident = syn::parse_str(&hole)
+                        .map_err(|_| Error::new(at, "invalid format string"))?;
                     name.set_span(at);
                     values.push(syn::parse_quote!(#name));
                     labels.push(Some(hole));
@@ -122,24 +141,35 @@ fn split_format(format: &str) -> (Vec<String>, Vec<String>) {
 }
 
 fn assert(arguments: &[Expr], call: &Macro) -> syn::Result<TokenStream> {
-    let [condition, message @ ..] = arguments else { return Err(Error::new_spanned(call, "expected a condition")) };
+    let [condition, message @ ..] = arguments else {
+        return Err(Error::new_spanned(call, "expected a condition"));
+    };
     let default = escaped(&format!("assertion failed: {}", source(condition)));
     let message = if message.is_empty() { quote!(#default) } else { quote!(#(#message),*) };
     Ok(quote_spanned!(call.bang_token.span=> if (#condition) {} else { panic!(#message) }))
 }
 
 fn assert_compared(op: TokenStream, arguments: &[Expr], call: &Macro) -> syn::Result<TokenStream> {
-    let [a, b, message @ ..] = arguments else { return Err(Error::new_spanned(call, "expected two values")) };
+    let [a, b, message @ ..] = arguments else {
+        return Err(Error::new_spanned(call, "expected two values"));
+    };
     let at = call.bang_token.span;
     let (left, right) = (names::hidden("__left", at), names::hidden("__right", at));
     let (custom, span, values) = match message {
         [Expr::Lit(syn::ExprLit { lit: Lit::Str(format), .. }), values @ ..] => {
             (format!(": {}", format.value()), format.span(), values)
         }
-        [other, ..] => return Err(Error::new_spanned(other, "in a kernel, the message must be a string literal")),
+        [other, ..] => {
+            return Err(Error::new_spanned(
+                other,
+                "in a kernel, the message must be a string literal",
+            ));
+        }
         [] => (String::new(), at, message),
     };
-    let format = format!("assertion `left {op} right` failed{custom} (left: {{__left}}, right: {{__right}})");
+    let format = format!(
+        "assertion `left {op} right` failed{custom} (left: {{__left}}, right: {{__right}})"
+    );
     let format = syn::LitStr::new(&format, span);
     Ok(quote_spanned!(at=> match (&(#a), &(#b)) {
         (#left, #right) => if *#left #op *#right {} else {
@@ -152,7 +182,11 @@ fn matches(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let scrutinee: Expr = input.parse()?;
     input.parse::<Token![,]>()?;
     let pattern = Pat::parse_multi_with_leading_vert(input)?;
-    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
+    let guard = input
+        .parse::<Option<Token![if]>>()?
+        .map(|_| input.parse::<Expr>())
+        .transpose()?
+        .into_iter();
     input.parse::<Option<Token![,]>>()?;
     Ok(quote!(match (#scrutinee) { #pattern #(if #guard)* => true, _ => false }))
 }

@@ -44,7 +44,8 @@ pub(crate) fn definition(
     primitive_self: Option<&Type>,
 ) -> TokenStream {
     let mut walker = Walker::new(Some(ak));
-    walker.primitive_impl = primitive_self.filter(|_| signature.receiver().is_some()).map(|ty| (&signature.ident, ty));
+    walker.primitive_impl =
+        primitive_self.filter(|_| signature.receiver().is_some()).map(|ty| (&signature.ident, ty));
     walker.errors = unsupported::find(signature, block);
     let mut block = block.clone();
     // The outermost items are declared once, where the witness and the sites both see them.
@@ -74,7 +75,8 @@ pub(crate) fn definition(
 /// The encoded tree of a method of one of core's types.
 pub(crate) fn tree_without_sites(signature: &Signature, block: &Block) -> TokenStream {
     let mut walker = Walker::new(None);
-    let (function, _) = walker.function(&names::text(&signature.ident), signature, &mut block.clone());
+    let (function, _) =
+        walker.function(&names::text(&signature.ident), signature, &mut block.clone());
     walker.errors.pop().map_or(encoded(&function).into_token_stream(), Error::into_compile_error)
 }
 
@@ -114,27 +116,41 @@ impl<'a> Walker<'a> {
     }
 
     /// The tree, and the parameters of the witness.
-    fn function(&mut self, name: &str, signature: &Signature, block: &mut Block) -> (tree::Function, Vec<TokenStream>) {
+    fn function(
+        &mut self,
+        name: &str,
+        signature: &Signature,
+        block: &mut Block,
+    ) -> (tree::Function, Vec<TokenStream>) {
         let at = self.line(signature.ident.span());
         let (mut params, mut witness) = (Vec::new(), Vec::new());
         for input in &signature.inputs {
             let (pattern, ty): (Pat, Type) = match input {
                 FnArg::Typed(typed) => ((*typed.pat).clone(), (*typed.ty).clone()),
                 FnArg::Receiver(receiver) => {
-                    let (name, ty) = (self_variable(receiver.self_token.span), companion::receiver_type(receiver));
+                    let (name, ty) = (
+                        self_variable(receiver.self_token.span),
+                        companion::receiver_type(receiver),
+                    );
                     let mutability = receiver.mutability;
                     (parse_quote!(#mutability #name), parse_quote!(#ty))
                 }
             };
             let site = self.type_site(&ty);
-            params.push(tree::Typed { pattern: self.irrefutable(&pattern, known::of_type(&ty)), ty: site });
+            params.push(tree::Typed {
+                pattern: self.irrefutable(&pattern, known::of_type(&ty)),
+                ty: site,
+            });
             witness.push(quote!(#pattern: #ty));
         }
         let result = match &signature.output {
             ReturnType::Type(_, ty) => self.type_site(ty),
             ReturnType::Default => None,
         };
-        let body = tree::Expr { at, kind: ExprKind::Block { label: None, block: self.block(block, None) } };
+        let body = tree::Expr {
+            at,
+            kind: ExprKind::Block { label: None, block: self.block(block, None) },
+        };
         let (files, locals) = (std::mem::take(&mut self.files), self.scope.take_locals());
         (tree::Function { name: name.to_owned(), files, at, locals, params, result, body }, witness)
     }
@@ -179,7 +195,10 @@ impl<'a> Walker<'a> {
 
     /// A site for a type to which values are coerced, where a coercion could change them.
     fn type_site(&mut self, ty: &Type) -> Option<SiteId> {
-        if names::is_primitive_type(ty) || matches!(ty, Type::Never(_)) || has_placeholder(ty.to_token_stream()) {
+        if names::is_primitive_type(ty)
+            || matches!(ty, Type::Never(_))
+            || has_placeholder(ty.to_token_stream())
+        {
             return None;
         }
         self.site(Span::call_site(), quote!(type_site::<#ty>()))
@@ -201,10 +220,14 @@ impl<'a> Walker<'a> {
         let mut items = TokenStream::new();
         for stmt in &block.stmts {
             match stmt {
-                Stmt::Item(item @ (Item::Const(_) | Item::Static(_) | Item::Use(_) | Item::Type(_))) => {
+                Stmt::Item(
+                    item @ (Item::Const(_) | Item::Static(_) | Item::Use(_) | Item::Type(_)),
+                ) => {
                     item.to_tokens(&mut items);
                 }
-                Stmt::Item(item) => _ = self.reject(item, "move this item to the top of the function, or out of it"),
+                Stmt::Item(item) => {
+                    _ = self.reject(item, "move this item to the top of the function, or out of it")
+                }
                 _ => {}
             }
         }

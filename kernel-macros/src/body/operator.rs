@@ -35,7 +35,13 @@ impl Walker<'_> {
         if known == Known::Primitive { quote!(#ak::settled(#slot)) } else { quote!(#slot) }
     }
 
-    fn operator_site(&mut self, at: Span, key: &str, left: &TokenStream, right: &TokenStream) -> Option<SiteId> {
+    fn operator_site(
+        &mut self,
+        at: Span,
+        key: &str,
+        left: &TokenStream,
+        right: &TokenStream,
+    ) -> Option<SiteId> {
         let (ak, key) = (self.private(at), format_ident!("{key}"));
         self.site(at, quote!(operator_site::<#ak::op::#key, _, _>(#left, #right)))
     }
@@ -48,14 +54,26 @@ impl Walker<'_> {
             _ => return ExprKind::Deref { operand: self.boxed(&mut unary.expr) },
         };
         if self.ak.is_none() || self.known(&unary.expr).is_operand() {
-            return ExprKind::Unary { op, operand: Box::new(self.hinted(&mut unary.expr, cast)), site: None };
+            return ExprKind::Unary {
+                op,
+                operand: Box::new(self.hinted(&mut unary.expr, cast)),
+                site: None,
+            };
         }
         if cast.is_some() && matches!(*unary.expr, Expr::Block(_)) {
-            return self.reject(&unary.expr, "put this block in a `let`, so that its type does not depend on the cast");
+            return self.reject(
+                &unary.expr,
+                "put this block in a `let`, so that its type does not depend on the cast",
+            );
         }
         let (at, operand) = (unary.op.span(), self.boxed(&mut unary.expr));
-        let (ak, slot) = (self.private(at), self.observe_operand(at, &mut unary.expr, Known::Nothing));
-        ExprKind::Unary { op, operand, site: self.operator_site(at, key, &slot, &quote!(#ak::Slot::<()>::NEW)) }
+        let (ak, slot) =
+            (self.private(at), self.observe_operand(at, &mut unary.expr, Known::Nothing));
+        ExprKind::Unary {
+            op,
+            operand,
+            site: self.operator_site(at, key, &slot, &quote!(#ak::Slot::<()>::NEW)),
+        }
     }
 
     pub(super) fn binary(&mut self, expr: &mut Expr) -> ExprKind {
@@ -63,7 +81,11 @@ impl Walker<'_> {
         let Some((op, assigns)) = classify(&binary.op) else {
             let (left, right) = (self.boxed(&mut binary.left), self.boxed(&mut binary.right));
             let is_and = matches!(binary.op, BinOp::And(_));
-            return if is_and { ExprKind::And { left, right } } else { ExprKind::Or { left, right } };
+            return if is_and {
+                ExprKind::And { left, right }
+            } else {
+                ExprKind::Or { left, right }
+            };
         };
         let known = (self.known(&binary.left), self.known(&binary.right));
         let (left, right) = (self.boxed(&mut binary.left), self.boxed(&mut binary.right));

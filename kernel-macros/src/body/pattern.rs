@@ -24,7 +24,8 @@ impl Walker<'_> {
 
     /// `known` describes the whole value.
     pub(super) fn irrefutable(&mut self, pattern: &Pat, known: Known) -> Pattern {
-        if let Pat::Ident(PatIdent { by_ref: None, mutability, ident, subpat: None, .. }) = pattern {
+        if let Pat::Ident(PatIdent { by_ref: None, mutability, ident, subpat: None, .. }) = pattern
+        {
             let local = self.scope.declare(ident, mutability.is_some(), known);
             return Pattern::Bind { local, by_ref: None, inner: None };
         }
@@ -34,24 +35,34 @@ impl Walker<'_> {
     fn pattern(&mut self, pattern: &Pat, context: &Context) -> Pattern {
         match pattern {
             Pat::Wild(_) | Pat::Rest(_) => Pattern::Wild,
-            Pat::Paren(syn::PatParen { pat, .. }) | Pat::Type(syn::PatType { pat, .. }) => self.pattern(pat, context),
+            Pat::Paren(syn::PatParen { pat, .. }) | Pat::Type(syn::PatType { pat, .. }) => {
+                self.pattern(pat, context)
+            }
             Pat::Ident(binding) => self.name(binding, context),
             Pat::Lit(literal) => self.equal(&Expr::Lit(literal.clone())),
-            Pat::Path(path) if names::is_camel_case(names::last(&path.path)) => unit_variant(names::last(&path.path)),
+            Pat::Path(path) if names::is_camel_case(names::last(&path.path)) => {
+                unit_variant(names::last(&path.path))
+            }
             Pat::Path(path) => self.equal(&Expr::Path(path.clone())),
             Pat::Range(range) => Pattern::Range {
                 start: range.start.as_deref().and_then(|start| self.bound(start)),
                 end: range.end.as_deref().and_then(|end| self.bound(end)),
                 inclusive: matches!(range.limits, RangeLimits::Closed(_)),
             },
-            Pat::Reference(reference) => Pattern::Reference { inner: Box::new(self.pattern(&reference.pat, context)) },
+            Pat::Reference(reference) => {
+                Pattern::Reference { inner: Box::new(self.pattern(&reference.pat, context)) }
+            }
             Pat::Tuple(tuple) => {
                 let (first, _, last) = self.sequence(&tuple.elems, context);
                 Pattern::Positional { name: None, first, last }
             }
             Pat::TupleStruct(tuple) => {
                 let (first, _, last) = self.sequence(&tuple.elems, context);
-                Pattern::Positional { name: Some(names::text(names::last(&tuple.path))), first, last }
+                Pattern::Positional {
+                    name: Some(names::text(names::last(&tuple.path))),
+                    first,
+                    last,
+                }
             }
             Pat::Slice(slice) => {
                 let (first, rest, last) = self.sequence(&slice.elems, context);
@@ -59,8 +70,13 @@ impl Walker<'_> {
             }
             Pat::Struct(record) => {
                 let fields = record.fields.iter();
-                let fields = fields.map(|field| (names::member(&field.member), self.pattern(&field.pat, context)));
-                Pattern::Named { name: names::text(names::last(&record.path)), fields: fields.collect() }
+                let fields = fields
+                    .map(|field| (names::member(&field.member), self.pattern(&field.pat, context)));
+                Pattern::Named {
+                    name: names::text(names::last(&record.path)),
+                    fields: fields.collect(),
+                    is_path: false,
+                }
             }
             Pat::Or(or) => {
                 let (mut context, start) = (context.clone(), self.scope.mark());
@@ -91,7 +107,11 @@ impl Walker<'_> {
             let walked = self.pattern(pattern, context);
             match pattern {
                 Pat::Rest(_) => rest = Some(walked),
-                Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) if matches!(**inner, Pat::Rest(_)) => rest = Some(walked),
+                Pat::Ident(PatIdent { subpat: Some((_, inner)), .. })
+                    if matches!(**inner, Pat::Rest(_)) =>
+                {
+                    rest = Some(walked)
+                }
                 _ if rest.is_none() => first.push(walked),
                 _ => last.push(walked),
             }
@@ -110,12 +130,16 @@ impl Walker<'_> {
             }
             // With `@`, a name that is a constant is an error.
             let items = &self.inner_items;
-            let check = items.iter().rfold(quote!(let #ident @ _ = ();), |inner, items| quote!({ #items #inner }));
+            let check = items
+                .iter()
+                .rfold(quote!(let #ident @ _ = ();), |inner, items| quote!({ #items #inner }));
             self.assertions.extend(quote!({ #check }));
         }
         let mutable = mutability.is_some();
         let local = self.scope.declared_in(context.shared.clone(), ident);
-        let local = local.unwrap_or_else(|| self.scope.declare(ident, mutable && by_ref.is_none(), Known::Nothing));
+        let local = local.unwrap_or_else(|| {
+            self.scope.declare(ident, mutable && by_ref.is_none(), Known::Nothing)
+        });
         let inner = subpat.as_ref().map(|(_, inner)| Box::new(self.pattern(inner, context)));
         Pattern::Bind { local, by_ref: by_ref.map(|_| mutable), inner }
     }
@@ -126,7 +150,9 @@ impl Walker<'_> {
 
     fn bound(&mut self, value: &Expr) -> Option<Bound> {
         let why = match names::ungrouped(value) {
-            Expr::Lit(syn::ExprLit { lit: Lit::Bool(literal), .. }) => return Some(Bound::Bool { value: literal.value }),
+            Expr::Lit(syn::ExprLit { lit: Lit::Bool(literal), .. }) => {
+                return Some(Bound::Bool { value: literal.value });
+            }
             Expr::Lit(literal) => match number(&literal.lit) {
                 Ok((negative, number, _)) => return Some(Bound::Literal { negative, number }),
                 Err(why) => why,
@@ -149,5 +175,5 @@ impl Walker<'_> {
 
 /// By name, since a variant of a generic enum cannot be evaluated without its arguments.
 fn unit_variant(name: &Ident) -> Pattern {
-    Pattern::Named { name: names::text(name), fields: Vec::new() }
+    Pattern::Named { name: names::text(name), fields: Vec::new(), is_path: true }
 }

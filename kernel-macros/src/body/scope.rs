@@ -50,7 +50,11 @@ impl Scope {
     }
 
     /// The local of this name, if it is among those declared between two marks.
-    pub(super) fn declared_in(&self, marks: std::ops::Range<usize>, name: &Ident) -> Option<LocalId> {
+    pub(super) fn declared_in(
+        &self,
+        marks: std::ops::Range<usize>,
+        name: &Ident,
+    ) -> Option<LocalId> {
         let text = names::text(name);
         self.visible[marks].iter().find(|binding| binding.text == text).map(|binding| binding.id)
     }
@@ -99,9 +103,11 @@ impl Walker<'_> {
 
     /// The local that a name means, if there is one.
     pub(super) fn variable(&mut self, name: &Ident) -> Option<Variable> {
-        let mut candidates: Vec<_> = self.scope.candidates(name).map(|b| (b.name.clone(), b.id)).collect();
+        let mut candidates: Vec<_> =
+            self.scope.candidates(name).map(|b| (b.name.clone(), b.id)).collect();
         let (latest, local) = candidates.last()?.clone();
-        let variable = if candidates.len() == 1 || self.ak.is_none() || same_hygiene(&latest, name) {
+        let variable = if candidates.len() == 1 || self.ak.is_none() || same_hygiene(&latest, name)
+        {
             candidates = vec![(latest, local)];
             Variable::Only { local }
         } else {
@@ -129,7 +135,11 @@ impl Walker<'_> {
     ) -> (LabelId, T) {
         let id = self.scope.labels;
         self.scope.labels += 1;
-        self.scope.targets.push(Target { name: label.map(|label| label.name.clone()), is_loop, id });
+        self.scope.targets.push(Target {
+            name: label.map(|label| label.name.clone()),
+            is_loop,
+            id,
+        });
         let result = self.scoped(walk);
         self.scope.targets.pop();
         (id, result)
@@ -142,7 +152,11 @@ impl Walker<'_> {
             return targets.find(|target| target.is_loop).map_or(0, |target| target.id);
         };
         let mut named = targets.filter_map(|target| {
-            target.name.as_ref().filter(|name| name.ident == label.ident).map(|name| (&name.ident, target.id))
+            target
+                .name
+                .as_ref()
+                .filter(|name| name.ident == label.ident)
+                .map(|name| (&name.ident, target.id))
         });
         let Some((innermost, id)) = named.next() else { return 0 };
         if named.next().is_some() && !same_hygiene(innermost, &label.ident) {

@@ -15,7 +15,10 @@ pub(super) fn find(signature: &Signature, block: &Block) -> Vec<Error> {
     if let ReturnType::Type(_, ty) = &signature.output
         && let Type::ImplTrait(_) = **ty
     {
-        finder.refuse(ty, "a device function cannot return `impl Trait`; name the type, or take a closure");
+        finder.refuse(
+            ty,
+            "a device function cannot return `impl Trait`; name the type, or take a closure",
+        );
     }
     finder.visit_signature_mut(&mut signature.clone());
     finder.visit_block_mut(&mut block.clone());
@@ -46,9 +49,15 @@ impl VisitMut for Finder {
 
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
-            Type::TraitObject(_) => self.refuse(ty, "kernels cannot use `dyn`; use a generic parameter or an enum"),
-            Type::Ptr(_) => self.refuse(ty, "kernels cannot use raw pointers; use a reference or an index"),
-            Type::FnPtr(_) => self.refuse(ty, "kernels cannot use function pointers; take `impl Fn` instead"),
+            Type::TraitObject(_) => {
+                self.refuse(ty, "kernels cannot use `dyn`; use a generic parameter or an enum")
+            }
+            Type::Ptr(_) => {
+                self.refuse(ty, "kernels cannot use raw pointers; use a reference or an index")
+            }
+            Type::FnPtr(_) => {
+                self.refuse(ty, "kernels cannot use function pointers; take `impl Fn` instead")
+            }
             _ => visit_mut::visit_type_mut(self, ty),
         }
     }

@@ -9,7 +9,9 @@ use crate::options::Options;
 use crate::{body, companion, names};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{Block, Error, FnArg, ImplItem, Item, PathArguments, Signature, TraitItem, Type, Visibility};
+use syn::{
+    Block, Error, FnArg, ImplItem, Item, PathArguments, Signature, TraitItem, Type, Visibility,
+};
 
 pub(crate) fn expand(item: Item) -> TokenStream {
     let ak = &Options::default().private();
@@ -34,7 +36,9 @@ pub(crate) fn expand(item: Item) -> TokenStream {
             }
             block.self_ty.to_token_stream().to_string()
         }
-        other => return Error::new_spanned(other, "expected a trait or an impl").into_compile_error(),
+        other => {
+            return Error::new_spanned(other, "expected a trait or an impl").into_compile_error();
+        }
     };
     let words = name.chars().enumerate().flat_map(|(i, letter)| {
         (i > 0 && letter.is_uppercase()).then_some('_').into_iter().chain(letter.to_uppercase())

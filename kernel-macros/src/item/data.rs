@@ -1,7 +1,7 @@
 //! `#[device]` on a struct or an enum: its declaration, its constants and its derived traits.
 
-use crate::options::Options;
 use crate::names;
+use crate::options::Options;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
@@ -37,12 +37,22 @@ pub(super) fn variants(input: &DeriveInput) -> syn::Result<Vec<Variant<'_>>> {
         Data::Enum(data) => data,
         Data::Struct(data) => {
             let fields = &data.fields;
-            return Ok(vec![Variant { name: None, fields, discriminant: quote!(0), is_default: true }]);
+            return Ok(vec![Variant {
+                name: None,
+                fields,
+                discriminant: quote!(0),
+                is_default: true,
+            }]);
         }
-        Data::Union(data) => return Err(Error::new_spanned(data.union_token, "kernels cannot use unions")),
+        Data::Union(data) => {
+            return Err(Error::new_spanned(data.union_token, "kernels cannot use unions"));
+        }
     };
     if data.variants.is_empty() {
-        return Err(Error::new_spanned(&input.ident, "kernels cannot use an enum with no variants"));
+        return Err(Error::new_spanned(
+            &input.ident,
+            "kernels cannot use an enum with no variants",
+        ));
     }
     let repr = integer_repr(input);
     let (mut base, mut steps) = (quote!(0i64), 0i64);
@@ -61,7 +71,9 @@ pub(super) fn variants(input: &DeriveInput) -> syn::Result<Vec<Variant<'_>>> {
 /// The last segment of each path in the attributes of one name: `derive` or `repr`.
 fn listed_in(input: &DeriveInput, attribute: &str) -> Vec<Ident> {
     let lists = input.attrs.iter().filter(|candidate| candidate.path().is_ident(attribute));
-    let lists = lists.filter_map(|list| list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok());
+    let lists = lists.filter_map(|list| {
+        list.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok()
+    });
     lists.flatten().map(|path| names::last(&path).clone()).collect()
 }
 
@@ -86,18 +98,26 @@ pub(crate) fn expand(options: &Options, input: &DeriveInput) -> syn::Result<Toke
     if !derived.iter().any(|name| name == "DeviceType") {
         expansion.extend(declaration(ak, input, &variants));
     }
-    for key in derived.iter().filter(|key| ["PartialEq", "PartialOrd", "Ord", "Default"].iter().any(|k| key == k)) {
+    for key in derived
+        .iter()
+        .filter(|key| ["PartialEq", "PartialOrd", "Ord", "Default"].iter().any(|k| key == k))
+    {
         expansion.extend(derived_twin(ak, input, &variants, key));
     }
     Ok(expansion)
 }
 
 /// Implements `Declared` and `Data`.
-pub(super) fn declaration(ak: &TokenStream, input: &DeriveInput, variants: &[Variant<'_>]) -> TokenStream {
+pub(super) fn declaration(
+    ak: &TokenStream,
+    input: &DeriveInput,
+    variants: &[Variant<'_>],
+) -> TokenStream {
     let (name, is_enum) = (&input.ident, matches!(input.data, Data::Enum(_)));
     let label = names::text(name);
     let declared = variants.iter().map(|variant| {
-        let (name, discriminant) = (variant.name.map(names::text).unwrap_or_default(), &variant.discriminant);
+        let (name, discriminant) =
+            (variant.name.map(names::text).unwrap_or_default(), &variant.discriminant);
         let fields = variant.fields.members().map(|member| names::member(&member));
         quote!(#ak::Variant { name: #name, discriminant: #discriminant, fields: &[#(#fields),*] })
     });
@@ -132,7 +152,12 @@ pub(super) fn declaration(ak: &TokenStream, input: &DeriveInput, variants: &[Var
 }
 
 /// The twin of a derived trait, which leads to the same trait of each field.
-fn derived_twin(ak: &TokenStream, input: &DeriveInput, variants: &[Variant<'_>], key: &Ident) -> TokenStream {
+fn derived_twin(
+    ak: &TokenStream,
+    input: &DeriveInput,
+    variants: &[Variant<'_>],
+    key: &Ident,
+) -> TokenStream {
     let compares = key == "PartialEq" || key == "PartialOrd";
     let twin = |ty: &dyn quote::ToTokens| {
         let right = if compares { quote!(#ty) } else { quote!(()) };

@@ -8,10 +8,13 @@ use quote::quote;
 use syn::{Data, DeriveInput, Error};
 
 pub(crate) fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let options = match input.attrs.iter().find(|attribute| attribute.path().is_ident("device_type")) {
-        Some(attribute) => Options::parse(attribute.meta.require_list()?.tokens.clone(), false)?,
-        None => Options::default(),
-    };
+    let options =
+        match input.attrs.iter().find(|attribute| attribute.path().is_ident("device_type")) {
+            Some(attribute) => {
+                Options::parse(attribute.meta.require_list()?.tokens.clone(), false)?
+            }
+            None => Options::default(),
+        };
     if let Some(lifetime) = input.generics.lifetimes().next() {
         let message = "a type that borrows cannot be sent to a device; \
             to use it inside kernels alone, put `#[device]` on it in place of this derive";
@@ -34,7 +37,8 @@ pub(crate) fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut next = usize::from(is_enum);
     let (mut described, mut encoders, mut decoders) = (Vec::new(), Vec::new(), Vec::new());
     for (tag, variant) in (0u32..).zip(&variants) {
-        let offsets: Vec<_> = (next..).take(variant.fields.len()).map(|i| quote!(Self::__PLACED.1[#i])).collect();
+        let offsets: Vec<_> =
+            (next..).take(variant.fields.len()).map(|i| quote!(Self::__PLACED.1[#i])).collect();
         next += offsets.len();
         let (types, variables) = (variant.types().collect::<Vec<_>>(), variant.variables());
         described.push(quote!([#(#ak::Field::of::<#types>(#offsets)),*].into()));
@@ -44,13 +48,17 @@ pub(crate) fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             #write_tag
             #(#ak::DeviceType::encode(&#variables, &mut __bytes[#offsets..]);)*
         }));
-        let decoded: Vec<_> = offsets.iter().map(|at| quote!(#ak::DeviceType::decode(&__bytes[#at..])?)).collect();
+        let decoded: Vec<_> =
+            offsets.iter().map(|at| quote!(#ak::DeviceType::decode(&__bytes[#at..])?)).collect();
         let value = variant.with(&decoded);
         decoders.push(quote!(#tag => ::core::option::Option::Some(#value),));
     }
     let adt = quote!(<Self as #ak::Declared>::ADT);
     let (structure, tag) = if is_enum {
-        (quote!(Enum(#adt, [#(#described),*].into())), quote!(<u32 as #ak::DeviceType>::decode(__bytes)?))
+        (
+            quote!(Enum(#adt, [#(#described),*].into())),
+            quote!(<u32 as #ak::DeviceType>::decode(__bytes)?),
+        )
     } else {
         (quote!(Record(::core::option::Option::Some(#adt), #(#described)*)), quote!(0u32))
     };

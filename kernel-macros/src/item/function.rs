@@ -10,7 +10,18 @@ use syn::{Block, Generics, Ident, ItemFn, Signature, Visibility};
 pub(crate) fn expand(options: &Options, function: &ItemFn) -> TokenStream {
     let ItemFn { vis, sig, .. } = function;
     let (name, allow) = (&sig.ident, names::allow_lints());
-    let companion = free_companion(&options.private(), function, |_| TokenStream::new());
+    let ak = &options.private();
+    let companion = free_companion(ak, function, |companion| {
+        let (marker, is_generic) =
+            (companion.marker_type(name), !companion.signature.generics.params.is_empty());
+        let routine = quote! {
+            impl #ak::Routine for #name {
+                #[inline]
+                fn callee() -> #ak::Callee { <#marker as #ak::Def>::callee() }
+            }
+        };
+        if is_generic { TokenStream::new() } else { routine }
+    });
     // A struct with braces lives in the type namespace alone, so any `use` of the function
     // brings it along.
     quote! {

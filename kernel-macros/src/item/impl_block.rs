@@ -10,7 +10,8 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Path, Type, parse_quote};
 
 /// Core's traits that run code where no call is written, or that kernels cannot call through.
-const REFUSED_TRAITS: [&str; 6] = ["Deref", "DerefMut", "Drop", "Iterator", "IntoIterator", "Clone"];
+const REFUSED_TRAITS: [&str; 6] =
+    ["Deref", "DerefMut", "Drop", "Iterator", "IntoIterator", "Clone"];
 
 pub(crate) fn expand(options: &Options, block: ItemImpl) -> syn::Result<TokenStream> {
     let ak = &options.private();
@@ -59,12 +60,18 @@ fn inherent(ak: &TokenStream, block: &ItemImpl) -> TokenStream {
 }
 
 /// The impl stays as it is, and gains an impl of the trait's twin.
-fn of_core_trait(ak: &TokenStream, block: &ItemImpl, path: &Path, twin: &TokenStream) -> TokenStream {
+fn of_core_trait(
+    ak: &TokenStream,
+    block: &ItemImpl,
+    path: &Path,
+    twin: &TokenStream,
+) -> TokenStream {
     let arms = methods(block).map(|method| {
         let mut method = method.clone();
         QualifyOutput { ak, implemented: path }.visit_impl_item_fn_mut(&mut method);
         let (name, conditions) = (names::text(&method.sig.ident), conditions(&method.attrs));
-        let definition = body::definition(ak, &full_name(block, &method), &method.sig, &method.block, None);
+        let definition =
+            body::definition(ak, &full_name(block, &method), &method.sig, &method.block, None);
         quote!(#(#conditions)* #name => #definition)
     });
     // An index site names `Index` alone, since the macro cannot tell which uses write.
@@ -77,7 +84,8 @@ fn of_core_trait(ak: &TokenStream, block: &ItemImpl, path: &Path, twin: &TokenSt
     });
     let (outer, this) = (generics::twinned(ak, &block.generics), &block.self_ty);
     let (impl_generics, _, where_clause) = outer.split_for_impl();
-    let (allow, method) = (names::allow_lints(), names::hidden("method", proc_macro2::Span::call_site()));
+    let (allow, method) =
+        (names::allow_lints(), names::hidden("method", proc_macro2::Span::call_site()));
     quote! {
         #block
         #allow
@@ -120,16 +128,19 @@ fn of_device_trait(ak: &TokenStream, mut block: ItemImpl, path: &Path) -> TokenS
     let primitive = names::is_primitive_type(&block.self_ty).then_some(&*block.self_ty);
     let definitions: Vec<_> = methods(&block)
         .map(|method| {
-            let (name, signature) = (full_name(&block, method), generics::prepared(ak, &method.sig));
+            let (name, signature) =
+                (full_name(&block, method), generics::prepared(ak, &method.sig));
             let head = companion::definition_head(ak, &signature);
             let definition = body::definition(ak, &name, &signature, &method.block, primitive);
             let (real, stub) = (&signature.ident, names::stub(&signature.ident));
             // An inherent method of the same name wins on the host, so it must win in kernels too.
-            let guard = (signature.generics.params.is_empty() && primitive.is_none()).then(|| quote! {
-                if !#ak::same_function(Self::#real, <Self as #path>::#real)
-                    && #ak::same_function(Self::#stub, <Self as #path>::#stub)
-                {
-                    return #ak::Callee::Hidden(#name);
+            let guard = (signature.generics.params.is_empty() && primitive.is_none()).then(|| {
+                quote! {
+                    if !#ak::same_function(Self::#real, <Self as #path>::#real)
+                        && #ak::same_function(Self::#stub, <Self as #path>::#stub)
+                    {
+                        return #ak::Callee::Hidden(#name);
+                    }
                 }
             });
             let conditions = conditions(&method.attrs);
@@ -137,7 +148,9 @@ fn of_device_trait(ak: &TokenStream, mut block: ItemImpl, path: &Path) -> TokenS
         })
         .collect();
     block.items.extend(definitions);
-    block.items.push(parse_quote!(fn __impl_needs_device_attribute() {}));
+    block.items.push(parse_quote!(
+        fn __impl_needs_device_attribute() {}
+    ));
     block.generics = generics::twinned(ak, &block.generics);
     block.into_token_stream()
 }

@@ -2,8 +2,8 @@
 
 use super::function::free_companion;
 use crate::companion::Companion;
-use crate::options::Options;
 use crate::names;
+use crate::options::Options;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -27,7 +27,10 @@ enum Kind {
 impl Parameter {
     fn parse(position: usize, input: &FnArg) -> syn::Result<Self> {
         let FnArg::Typed(input) = input else {
-            return Err(Error::new_spanned(input, "`#[kernel]` goes on a free function, not a method"));
+            return Err(Error::new_spanned(
+                input,
+                "`#[kernel]` goes on a free function, not a method",
+            ));
         };
         let name = match &*input.pat {
             Pat::Ident(binding) => binding.ident.clone(),
@@ -69,9 +72,10 @@ impl Parameter {
         Some(match self.kind {
             Kind::Thread => return None,
             Kind::Value => (quote!(#name: #ty), quote!(#ak::Argument::value::<#ty>(&#name))),
-            Kind::Element { written: false } | Kind::Slice { written: false } => {
-                (quote!(#name: &(impl #ak::Array<#ty> + ?Sized)), quote!(#ak::Argument::read::<#ty, _>(#name)))
-            }
+            Kind::Element { written: false } | Kind::Slice { written: false } => (
+                quote!(#name: &(impl #ak::Array<#ty> + ?Sized)),
+                quote!(#ak::Argument::read::<#ty, _>(#name)),
+            ),
             Kind::Element { written: true } | Kind::Slice { written: true } => (
                 quote!(#name: &mut (impl #ak::ArrayMut<#ty> + ?Sized)),
                 quote!(#ak::Argument::write::<#ty, _>(#name)),
@@ -83,9 +87,12 @@ impl Parameter {
 pub(crate) fn expand(options: &Options, function: ItemFn) -> syn::Result<TokenStream> {
     let ak = &options.private();
     let inputs = function.sig.inputs.iter().enumerate();
-    let parameters = inputs.map(|(i, input)| Parameter::parse(i, input)).collect::<syn::Result<Vec<_>>>()?;
+    let parameters =
+        inputs.map(|(i, input)| Parameter::parse(i, input)).collect::<syn::Result<Vec<_>>>()?;
     let result = match &function.sig.output {
-        ReturnType::Type(_, ty) if !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty()) => Some(&**ty),
+        ReturnType::Type(_, ty) if !matches!(&**ty, Type::Tuple(unit) if unit.elems.is_empty()) => {
+            Some(&**ty)
+        }
         _ => None,
     };
     let companion = free_companion(ak, &function, |companion| {
@@ -131,7 +138,7 @@ impl Kernel<'_> {
         let declared = self.parameters.iter().map(|parameter| parameter.declared(ak));
         let result = self.result.cloned().unwrap_or(parse_quote!(()));
         quote! {
-            impl #impl_generics #ak::KernelSource for #marker #where_clause {
+            impl #impl_generics #ak::KernelFunction for #marker #where_clause {
                 fn definition() -> #ak::KernelDefinition {
                     #ak::KernelDefinition {
                         function: <Self as #ak::Def>::callee,
@@ -180,10 +187,12 @@ impl Kernel<'_> {
     /// `run`, or `sum` and its siblings: as methods of the launcher, or as plain functions.
     fn verbs(&self, visibility: &Visibility, receiver: Option<&TokenStream>) -> TokenStream {
         let (ak, marker) = (self.ak, self.marker());
-        let (inputs, arguments): (Vec<_>, Vec<_>) = self.parameters.iter().filter_map(|p| p.launched(ak)).unzip();
+        let (inputs, arguments): (Vec<_>, Vec<_>) =
+            self.parameters.iter().filter_map(|p| p.launched(ak)).unzip();
         let launch = if receiver.is_some() { quote!(self.0) } else { quote!(#ak::Launch::new()) };
         let verb = |verb: &str, doc: &str, output: TokenStream, bound: Option<TokenStream>| {
-            let (verb, result, mut generics) = (format_ident!("{verb}"), self.result.iter(), self.generics());
+            let (verb, result, mut generics) =
+                (format_ident!("{verb}"), self.result.iter(), self.generics());
             if let (Some(result), Some(bound)) = (self.result, bound) {
                 // The binder defers the check to the call, so that `sum` may exist where it cannot be used.
                 let predicate = quote_spanned!(result.span()=> for<'__later> #result: #bound);
@@ -198,13 +207,38 @@ impl Kernel<'_> {
             }
         };
         let Some(result) = self.result else {
-            return verb("run", "Runs the kernel once for each thread of the grid.", quote!(()), None);
+            return verb(
+                "run",
+                "Runs the kernel once for each thread of the grid.",
+                quote!(()),
+                None,
+            );
         };
         [
-            verb("sum", "Adds what the threads return, in a fixed order.", quote!(#result), Some(quote!(#ak::Summable))),
-            verb("min", "Gives the least of what the threads return.", quote!(#result), Some(quote!(#ak::Number))),
-            verb("max", "Gives the greatest of what the threads return.", quote!(#result), Some(quote!(#ak::Number))),
-            verb("collect", "Gives what each thread returns, in order.", quote!(#ak::Vec<#result>), None),
+            verb(
+                "sum",
+                "Adds what the threads return, in a fixed order.",
+                quote!(#result),
+                Some(quote!(#ak::Summable)),
+            ),
+            verb(
+                "min",
+                "Gives the least of what the threads return.",
+                quote!(#result),
+                Some(quote!(#ak::Number)),
+            ),
+            verb(
+                "max",
+                "Gives the greatest of what the threads return.",
+                quote!(#result),
+                Some(quote!(#ak::Number)),
+            ),
+            verb(
+                "collect",
+                "Gives what each thread returns, in order.",
+                quote!(#ak::Vec<#result>),
+                None,
+            ),
         ]
         .into_iter()
         .collect()

@@ -30,7 +30,8 @@ pub(crate) fn expand(options: &Options, mut declaration: ItemTrait) -> TokenStre
                 // This keeps `dyn Trait` working on the host.
                 signature.generics.make_where_clause().predicates.push(parse_quote!(Self: Sized));
                 let marker = &format_ident!("__{}_{}", name, signature.ident);
-                let companion = Companion { ak, signature: &signature, marker, trait_generics: &own };
+                let companion =
+                    Companion { ak, signature: &signature, marker, trait_generics: &own };
                 let stub = companion.stub(&Visibility::Inherited, &names::stub(&signature.ident));
                 let head = companion::definition_head(ak, &signature);
                 let full_name = format!("{name}::{}", names::text(&signature.ident));
@@ -40,14 +41,23 @@ pub(crate) fn expand(options: &Options, mut declaration: ItemTrait) -> TokenStre
                 };
                 let conditions = conditions(&method.attrs);
                 hidden.push(quote!(#(#conditions)* #stub #(#conditions)* #head #definition));
-                let marker = companion.marker(&outer, &quote!(__Self), &quote!(<__Self as #name #arguments>));
+                let marker = companion.marker(
+                    &outer,
+                    &quote!(__Self),
+                    &quote!(<__Self as #name #arguments>),
+                );
                 markers.extend(marker.into_iter().map(|item| quote!(#(#conditions)* #item)));
             }
             _ => {}
         }
     }
     // Without this, a plain impl could override a default method on the host alone.
-    hidden.push(quote!(#[doc(hidden)] fn __impl_needs_device_attribute() where Self: Sized;));
+    hidden.push(quote!(
+        #[doc(hidden)]
+        fn __impl_needs_device_attribute()
+        where
+            Self: Sized;
+    ));
     declaration.items.extend(hidden.into_iter().map(TraitItem::Verbatim));
     let twins = generics::twins(ak, &declaration.supertraits, &quote!(Self));
     declaration.supertraits.extend(twins.into_iter().map(TypeParamBound::Verbatim));

@@ -3,6 +3,7 @@
 //! Exponents are held as floats, so that no routine needs a conversion, which is slow on GPUs.
 
 use super::{Bits, Real};
+use anykern_macros::device;
 
 pub(super) const FRACTION_BITS: u32 = Real::MANTISSA_DIGITS - 1;
 pub(super) const FRACTION_MASK: Bits = (1 << FRACTION_BITS) - 1;
@@ -22,12 +23,14 @@ pub(super) const NORMAL_EXPONENT: Real = (BIAS - 1) as Real;
 const LEAST_MANTISSA: Bits = (0.707_031_25 as Real).to_bits();
 
 /// 2ᵏ, for an integer k that makes it normal.
+#[device]
 pub(super) fn power_of_two(k: Real) -> Real {
     Real::from_bits((k + BIASED_INTEGERS).to_bits() << FRACTION_BITS)
 }
 
 /// p × 2ᵏ, for a positive p within 2⁶⁰ of 1 and an integer k. If k is so far out that the result
 /// is zero or infinite for all such p, then p may be anything.
+#[device]
 pub(super) fn scale(p: Real, k: Real) -> Real {
     if k.abs() <= NORMAL_EXPONENT {
         p * power_of_two(k)
@@ -42,6 +45,7 @@ pub(super) fn scale(p: Real, k: Real) -> Real {
 }
 
 /// The m between √½ and √2 and the integer e with x = m × 2ᵉ, for a positive, finite x.
+#[device]
 pub(super) fn split(x: Real) -> (Real, Real) {
     let subnormal = x < Real::MIN_POSITIVE;
     let normal = if subnormal { x * INTEGERS } else { x };
@@ -52,16 +56,19 @@ pub(super) fn split(x: Real) -> (Real, Real) {
 }
 
 /// Whether [`split`] takes x.
+#[device]
 pub(super) fn is_positive_finite(x: Real) -> bool {
     (x > 0.0) & (x < Real::INFINITY)
 }
 
 /// x, negated if the sign bit of `sign` is set.
+#[device]
 pub(super) fn times_sign(x: Real, sign: Real) -> Real {
     Real::from_bits(x.to_bits() ^ sign.to_bits() & SIGN_BIT)
 }
 
 /// Whether an integer is odd.
+#[device]
 pub(super) fn is_odd(n: Real) -> bool {
     let half = 0.5 * n;
     half.trunc() != half

@@ -2,11 +2,12 @@
 
 use super::Real;
 use super::constants::LN_2;
-use super::exp::{exp_unscaled, reduce};
+use super::exponential::{exp_unscaled, reduce};
 use super::format::{FRACTION_BITS, TINY, power_of_two, scale};
-use super::ln::ln_of_pair;
+use super::logarithm::ln_of_pair;
 use super::pair::Pair;
 use super::polynomials::{cosh_tail, sinh_tail, tanh_tail};
+use anykern_macros::device;
 
 /// Beyond this, e⁻ˣ vanishes beside eˣ.
 const ONE_SIDED: Real = 0.5 * FRACTION_BITS as Real;
@@ -14,6 +15,7 @@ const ONE_SIDED: Real = 0.5 * FRACTION_BITS as Real;
 const LARGE: Real = 1.0 / TINY;
 
 /// The hyperbolic sine.
+#[device]
 pub fn sinh(x: Real) -> Real {
     let (r, odd, even, k) = series(x.abs());
     let size = if x.abs() < ONE_SIDED {
@@ -27,6 +29,7 @@ pub fn sinh(x: Real) -> Real {
 }
 
 /// The hyperbolic cosine.
+#[device]
 pub fn cosh(x: Real) -> Real {
     let (r, odd, even, k) = series(x.abs());
     let ratio = power_of_two(-2.0 * k.min(2.0 * ONE_SIDED));
@@ -36,6 +39,7 @@ pub fn cosh(x: Real) -> Real {
 }
 
 /// The hyperbolic tangent.
+#[device]
 pub fn tanh(x: Real) -> Real {
     let size = x.abs();
     let result = if size >= 0.625 {
@@ -49,11 +53,13 @@ pub fn tanh(x: Real) -> Real {
 }
 
 /// The inverse hyperbolic sine.
+#[device]
 pub fn asinh(x: Real) -> Real {
     if x.abs() < TINY { x } else { ln_of_sum_with_root(x.abs(), 1.0).copysign(x) }
 }
 
 /// The inverse hyperbolic cosine.
+#[device]
 pub fn acosh(x: Real) -> Real {
     if x > 1.0 {
         ln_of_sum_with_root(x, -1.0)
@@ -65,12 +71,14 @@ pub fn acosh(x: Real) -> Real {
 }
 
 /// The inverse hyperbolic tangent.
+#[device]
 pub fn atanh(x: Real) -> Real {
     let ratio = Pair::ordered_sum(1.0, x.abs()) / Pair::ordered_sum(1.0, -x.abs());
     if x.abs() < TINY { x } else { (0.5 * ln_of_pair(ratio, 0.0)).copysign(x) }
 }
 
 /// With `size` = k ln 2 + t: an r near t, sinh t − r, cosh t − 1, and k.
+#[device]
 fn series(size: Real) -> (Real, Real, Real, Real) {
     let (r, k) = reduce(size);
     let small = k * -LN_2.lo;
@@ -80,6 +88,7 @@ fn series(size: Real) -> (Real, Real, Real, Real) {
 }
 
 /// ln(x + √(x² + one)), where `one` is ±1.
+#[device]
 fn ln_of_sum_with_root(x: Real, one: Real) -> Real {
     let root = (Pair::product(x, x) + Pair::of(one)).root();
     let sum = Pair::sum(x, root.hi).nudged(root.lo);

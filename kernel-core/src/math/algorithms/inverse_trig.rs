@@ -5,8 +5,10 @@ use super::constants::HALF_PI;
 use super::format::{INTEGERS, times_sign};
 use super::pair::Pair;
 use super::polynomials::{asin_tail, atan_tail};
+use anykern_macros::device;
 
 /// The arcsine, in radians.
+#[device]
 pub fn asin(x: Real) -> Real {
     let (s, excess, halved) = asin_series(x.abs());
     let (right_angles, factor) = if halved { (1.0, -2.0) } else { (0.0, 1.0) };
@@ -14,6 +16,7 @@ pub fn asin(x: Real) -> Real {
 }
 
 /// The arccosine, in radians.
+#[device]
 pub fn acos(x: Real) -> Real {
     let (s, excess, halved) = asin_series(x.abs());
     let end = if x < 0.0 { 2.0 } else { 0.0 };
@@ -22,11 +25,13 @@ pub fn acos(x: Real) -> Real {
 }
 
 /// The arctangent, in radians.
+#[device]
 pub fn atan(x: Real) -> Real {
     direction(x.abs(), 1.0, 1.0, false).copysign(x)
 }
 
 /// The angle of the point (x, y), in radians from −π to π.
+#[device]
 pub fn atan2(y: Real, x: Real) -> Real {
     let (rise, run) = (y.abs(), x.abs());
     // Two zeros lie along the x axis, and two infinities on a diagonal.
@@ -37,6 +42,7 @@ pub fn atan2(y: Real, x: Real) -> Real {
 }
 
 /// An s, asin s − s, and whether s is the sine of half the complement, rather than `size` itself.
+#[device]
 fn asin_series(size: Real) -> (Real, Real, bool) {
     let halved = size > 0.5;
     let z = if halved { size.mul_add(-0.5, 0.5) } else { size * size };
@@ -45,6 +51,7 @@ fn asin_series(size: Real) -> (Real, Real, bool) {
 }
 
 /// The angle of (±run, rise). Times `unit`, their sum and difference are far from the range's ends.
+#[device]
 fn direction(rise: Real, run: Real, unit: Real, leftward: bool) -> Real {
     let steep = rise > run;
     let (short, long) = if steep { (run, rise) } else { (rise, run) };
@@ -62,6 +69,7 @@ fn direction(rise: Real, run: Real, unit: Real, leftward: bool) -> Real {
 }
 
 /// `right_angles` × π / 2 + `factor` × (s + `excess`).
+#[device]
 fn angle(right_angles: Real, factor: Real, s: Real, excess: Real) -> Real {
     // Three eighths of a turn is the one multiple that is not exact.
     let start = HALF_PI.times(right_angles);

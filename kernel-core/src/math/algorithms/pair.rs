@@ -1,16 +1,19 @@
 //! Numbers of nearly twice the precision, as sums of two floats.
 
 use super::Real;
+use anykern_macros::device;
 use std::ops::{Add, Div, Mul, Neg};
 
 /// The number `hi + lo`, where `lo` is at most a few ulps of `hi`. Nothing here may overflow, and
 /// `lo` loses its meaning near underflow.
+#[device]
 #[derive(Clone, Copy)]
 pub(crate) struct Pair {
     pub(crate) hi: Real,
     pub(crate) lo: Real,
 }
 
+#[device]
 impl Pair {
     pub(super) fn of(x: Real) -> Pair {
         Pair { hi: x, lo: 0.0 }
@@ -62,6 +65,7 @@ impl Pair {
     }
 }
 
+#[device]
 impl Neg for Pair {
     type Output = Pair;
 
@@ -70,6 +74,7 @@ impl Neg for Pair {
     }
 }
 
+#[device]
 impl Add for Pair {
     type Output = Pair;
 
@@ -79,6 +84,7 @@ impl Add for Pair {
     }
 }
 
+#[device]
 impl Mul for Pair {
     type Output = Pair;
 
@@ -88,6 +94,7 @@ impl Mul for Pair {
     }
 }
 
+#[device]
 impl Div for Pair {
     type Output = Pair;
 

@@ -1,15 +1,17 @@
 //! Powers. An error in ln x grows by the size of y ln x, so the logarithm is a pair.
 
 use super::Real;
-use super::exp::exp_of_pair;
+use super::exponential::exp_of_pair;
 use super::format::{is_odd, is_positive_finite, scale, split, times_sign};
-use super::ln::{ln_as_pair, or_limit};
+use super::logarithm::{ln_as_pair, or_limit};
 use super::pair::Pair;
+use anykern_macros::device;
 
 /// The greatest exponent that `powi` reaches by multiplying.
 const MULTIPLIED: u32 = 64;
 
 /// x to the power y.
+#[device]
 pub fn powf(x: Real, y: Real) -> Real {
     let size = x.abs();
     let ln = ln_as_pair(size);
@@ -28,6 +30,7 @@ pub fn powf(x: Real, y: Real) -> Real {
 }
 
 /// x to the power n. For a constant n from −2 to 4, it is just the multiplications.
+#[device]
 pub fn powi(x: Real, n: i32) -> Real {
     match n {
         -2 => (1.0 / x) * (1.0 / x),
@@ -42,6 +45,7 @@ pub fn powi(x: Real, n: i32) -> Real {
     }
 }
 
+#[device]
 fn power_of_size(size: Real, n: i32) -> Real {
     if !is_positive_finite(size) {
         return if n > 0 { size } else { 1.0 / size };

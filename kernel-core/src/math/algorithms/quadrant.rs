@@ -4,6 +4,7 @@ use super::constants::{HALF_PI, HALF_PI_REST, TWO_OVER_PI, TWO_OVER_PI_WORDS, WI
 use super::format::{BIAS, FRACTION_BITS, FRACTION_MASK, INTEGERS, power_of_two};
 use super::pair::Pair;
 use super::{ANGLE_LIMIT, Bits, Real};
+use anykern_macros::device;
 
 /// The bits of a `u64` that do not fit in a float.
 const SPARE_BITS: u32 = 63 - FRACTION_BITS;
@@ -13,6 +14,7 @@ const FIRST_EXPONENT: u32 = BIAS + FRACTION_BITS - 30;
 
 /// The r, and k in its two lowest bits, of an angle that is not negative.
 /// Where r is tiny, its low part may be much more than an ulp.
+#[device]
 pub(super) fn reduce(angle: Real) -> (Pair, Bits) {
     if angle >= ANGLE_LIMIT {
         return reduce_large(angle);
@@ -27,6 +29,7 @@ pub(super) fn reduce(angle: Real) -> (Pair, Bits) {
 /// Payne and Hanek's method. Only a window of the bits of 2 / π matters: those before it give
 /// whole turns, and those after it are too small.
 #[allow(clippy::unnecessary_cast, reason = "`Bits` differs between the formats")]
+#[device]
 fn reduce_large(angle: Real) -> (Pair, Bits) {
     if angle == Real::INFINITY {
         return (Pair::of(Real::NAN), 0);
@@ -64,6 +67,7 @@ fn reduce_large(angle: Real) -> (Pair, Bits) {
 }
 
 /// The test is never false. It leaves the routine with no way to fault.
+#[device]
 fn word(index: u32) -> u64 {
     let index = index as usize;
     if index < TWO_OVER_PI_WORDS.len() { TWO_OVER_PI_WORDS[index] as u64 } else { 0 }

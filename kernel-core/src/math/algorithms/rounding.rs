@@ -2,16 +2,19 @@
 
 use super::Real;
 use super::format::INTEGERS;
+use anykern_macros::device;
 
 /// A half would carry the float just below it up to 1.
 const BELOW_HALF: Real = 0.5 - 0.25 * Real::EPSILON;
 
 /// The nearest integer, with ties away from zero.
+#[device]
 pub fn round(x: Real) -> Real {
     (x + BELOW_HALF.copysign(x)).trunc()
 }
 
 /// `x % y`: long division, in digits as large as a float holds.
+#[device]
 pub fn rem(x: Real, y: Real) -> Real {
     let mut rest = x.abs();
     let mut divisor = y.abs();

@@ -3,8 +3,10 @@
 #![allow(clippy::approx_constant, clippy::excessive_precision)]
 
 use super::Real;
+use anykern_macros::device;
 
 /// (eˣ − 1 − x) / x², from −0.347 to 0.347.
+#[device]
 pub(super) fn exp_tail(x: Real) -> Real {
     x.mul_add(2.5061001947849332e-08, 2.762630305447034e-07)
         .mul_add(x, 2.755738534370583e-06)
@@ -18,6 +20,7 @@ pub(super) fn exp_tail(x: Real) -> Real {
 }
 
 /// (2ˣ − 1) / x, from −0.5 to 0.5.
+#[device]
 pub(super) fn exp2_tail(x: Real) -> Real {
     x.mul_add(4.450469190564396e-10, 7.0737628575504135e-09)
         .mul_add(x, 1.0178083189132618e-07)
@@ -32,6 +35,7 @@ pub(super) fn exp2_tail(x: Real) -> Real {
 }
 
 /// (sinh x − x) / x³, of x², from 0 to 0.12.
+#[device]
 pub(super) fn sinh_tail(x: Real) -> Real {
     x.mul_add(2.510915374024321e-08, 2.7557243848576654e-06)
         .mul_add(x, 0.000198412698865204)
@@ -40,6 +44,7 @@ pub(super) fn sinh_tail(x: Real) -> Real {
 }
 
 /// (cosh x − 1) / x², of x², from 0 to 0.12.
+#[device]
 pub(super) fn cosh_tail(x: Real) -> Real {
     x.mul_add(2.7630999052328677e-07, 2.4801490800133562e-05)
         .mul_add(x, 0.00138888889461055)
@@ -48,6 +53,7 @@ pub(super) fn cosh_tail(x: Real) -> Real {
 }
 
 /// (tanh x − x) / x³, of x², from 0 to 0.391.
+#[device]
 pub(super) fn tanh_tail(x: Real) -> Real {
     x.mul_add(-1.6071822864342385e-05, 7.714272123362504e-05)
         .mul_add(x, -0.00022856264005353562)
@@ -62,6 +68,7 @@ pub(super) fn tanh_tail(x: Real) -> Real {
 }
 
 /// (2 atanh x − 2x) / x³, of x², from 0 to 0.0294.
+#[device]
 pub(super) fn ln_ratio_tail(x: Real) -> Real {
     x.mul_add(0.14795672976542795, 0.15314081827922635)
         .mul_add(x, 0.18183562930736447)
@@ -72,6 +79,7 @@ pub(super) fn ln_ratio_tail(x: Real) -> Real {
 }
 
 /// (2 atanh x − 2x − ⅔x³) / x⁵, of x², from 0 to 0.0294.
+#[device]
 pub(super) fn ln_ratio_fine_tail(x: Real) -> Real {
     x.mul_add(0.11980694758053799, 0.11675911553854847)
         .mul_add(x, 0.133362579320296)
@@ -83,6 +91,7 @@ pub(super) fn ln_ratio_fine_tail(x: Real) -> Real {
 }
 
 /// 1 / ∛(1 + x), to half the precision, from −0.293 to 0.414.
+#[device]
 pub(super) fn inverse_cbrt_estimate(x: Real) -> Real {
     x.mul_add(0.05941656908360347, -0.10113026485621779)
         .mul_add(x, 0.09921110374267735)
@@ -97,6 +106,7 @@ pub(super) fn inverse_cbrt_estimate(x: Real) -> Real {
 }
 
 /// (sin x − x) / x³, of x², from 0 to 0.618.
+#[device]
 pub(super) fn sin_tail(x: Real) -> Real {
     x.mul_add(1.589575120462882e-10, -2.505073933076149e-08)
         .mul_add(x, 2.7557313565770445e-06)
@@ -106,6 +116,7 @@ pub(super) fn sin_tail(x: Real) -> Real {
 }
 
 /// (cos x − 1) / x², of x², from 0 to 0.618.
+#[device]
 pub(super) fn cos_tail(x: Real) -> Real {
     x.mul_add(-1.1357850900846074e-11, 2.087568684318802e-09)
         .mul_add(x, -2.7557314069121523e-07)
@@ -116,6 +127,7 @@ pub(super) fn cos_tail(x: Real) -> Real {
 }
 
 /// (asin x − x) / x³, of x², from 0 to 0.25.
+#[device]
 pub(super) fn asin_tail(x: Real) -> Real {
     x.mul_add(0.031911883642768674, -0.016223712984001413)
         .mul_add(x, 0.019527941282613037)
@@ -131,6 +143,7 @@ pub(super) fn asin_tail(x: Real) -> Real {
 }
 
 /// (atan x − x) / x³, of x², from 0 to 0.25.
+#[device]
 pub(super) fn atan_tail(x: Real) -> Real {
     x.mul_add(0.010116874037681748, -0.027434993590216717)
         .mul_add(x, 0.041865075257618366)
@@ -146,6 +159,7 @@ pub(super) fn atan_tail(x: Real) -> Real {
 }
 
 /// erf x / x − 1, of x², from 0 to 1.
+#[device]
 pub(super) fn erf_tail(x: Real) -> Real {
     x.mul_add(-7.768518642307004e-10, 1.3704645350719379e-08)
         .mul_add(x, -1.620471911644218e-07)
@@ -161,6 +175,7 @@ pub(super) fn erf_tail(x: Real) -> Real {
 }
 
 /// ln erfc(1 + x), as closely as erf needs it, from 0 to 5.
+#[device]
 pub(super) fn ln_erfc(x: Real) -> Real {
     x.mul_add(-4.752076298892459e-12, 1.1715051181909045e-10)
         .mul_add(x, -1.300501070081164e-09)
@@ -182,6 +197,7 @@ pub(super) fn ln_erfc(x: Real) -> Real {
 }
 
 /// (1 + 2x) exp(x²) erfc x − 1, of (x − 3) / (x + 3), from −0.714 to 0.803.
+#[device]
 pub(super) fn scaled_erfc_tail(x: Real) -> Real {
     x.mul_add(-1.5066863187505782e-08, 2.2762248334513013e-08)
         .mul_add(x, 1.108050533391004e-07)
@@ -207,6 +223,7 @@ pub(super) fn scaled_erfc_tail(x: Real) -> Real {
 }
 
 /// x³ times what Stirling's series lacks of ln Γ(x) after 1 / 12x, of 1 / x², from 0 to 0.0278.
+#[device]
 pub(super) fn stirling_tail(x: Real) -> Real {
     x.mul_add(-0.016171421665911217, 0.005873579351355967)
         .mul_add(x, -0.0019052982570261648)
@@ -217,6 +234,7 @@ pub(super) fn stirling_tail(x: Real) -> Real {
 }
 
 /// (sin πx / (πx (1 − x²)) − 1) / x², of x², from 0 to 0.25.
+#[device]
 pub(super) fn sinc_tail(x: Real) -> Real {
     x.mul_add(-2.3901592786056226e-07, 6.727105775988981e-06)
         .mul_add(x, -0.0001416983276827527)
@@ -227,6 +245,7 @@ pub(super) fn sinc_tail(x: Real) -> Real {
 }
 
 /// (ln Γ(1 + x) − ψ(1) x) / x², from −0.0625 to 0.0625.
+#[device]
 pub(super) fn ln_gamma_tail_at_one(x: Real) -> Real {
     x.mul_add(-0.09173824111939517, 0.10100317316914507)
         .mul_add(x, -0.11133145307364967)
@@ -240,6 +259,7 @@ pub(super) fn ln_gamma_tail_at_one(x: Real) -> Real {
 }
 
 /// (ln Γ(2 + x) − ψ(2) x) / x², from −0.0625 to 0.0625.
+#[device]
 pub(super) fn ln_gamma_tail_at_two(x: Real) -> Real {
     x.mul_add(-0.0002237563810190705, 0.0005105426594473546)
         .mul_add(x, -0.0011927511889537044)

@@ -5,8 +5,10 @@ use super::format::{NORMAL_EXPONENT, is_positive_finite, power_of_two, split};
 use super::pair::Pair;
 use super::polynomials::ln_ratio_fine_tail;
 use super::{Real, ln_1p_excess};
+use anykern_macros::device;
 
 /// The natural logarithm.
+#[device]
 pub fn ln(x: Real) -> Real {
     let (m, e) = split(x);
     let f = m - 1.0;
@@ -14,18 +16,21 @@ pub fn ln(x: Real) -> Real {
 }
 
 /// The logarithm to base 2.
+#[device]
 pub fn log2(x: Real) -> Real {
     let (m, e) = split(x);
     or_limit(x, e + scaled_ln(m, LOG2_E, 0.0))
 }
 
 /// The logarithm to base 10.
+#[device]
 pub fn log10(x: Real) -> Real {
     let (m, e) = split(x);
     or_limit(x, e.mul_add(LOG10_2.hi, scaled_ln(m, LOG10_E, e * LOG10_2.lo)))
 }
 
 /// The logarithm to any base.
+#[device]
 pub fn log(x: Real, base: Real) -> Real {
     let (above, below) = (ln_as_pair(x), ln_as_pair(base));
     let (hi_above, hi_below) = (or_limit(x, above.hi), or_limit(base, below.hi));
@@ -37,11 +42,13 @@ pub fn log(x: Real, base: Real) -> Real {
 }
 
 /// ln(1 + x).
+#[device]
 pub fn ln_1p(x: Real) -> Real {
     ln_of_pair(Pair::sum(1.0, x), 0.0).copysign(x)
 }
 
 /// ln(x × 2^`doublings`).
+#[device]
 pub(super) fn ln_of_pair(x: Pair, doublings: Real) -> Real {
     let (m, e) = split(x.hi);
     let f = m - 1.0;
@@ -53,6 +60,7 @@ pub(super) fn ln_of_pair(x: Pair, doublings: Real) -> Real {
 }
 
 /// ln x with a dozen more bits, for a positive, finite x.
+#[device]
 pub(super) fn ln_as_pair(x: Real) -> Pair {
     let (m, e) = split(x);
     // ln m = 2 atanh s = 2s + ⅔s³ + …
@@ -68,6 +76,7 @@ pub(super) fn ln_as_pair(x: Real) -> Pair {
 }
 
 /// `found` if x is positive and finite, and else what every logarithm is there.
+#[device]
 pub(super) fn or_limit(x: Real, found: Real) -> Real {
     if is_positive_finite(x) {
         found
@@ -81,6 +90,7 @@ pub(super) fn or_limit(x: Real, found: Real) -> Real {
 }
 
 /// `factor` × ln m + `small`.
+#[device]
 fn scaled_ln(m: Real, factor: Pair, small: Real) -> Real {
     let f = m - 1.0;
     f.mul_add(factor.hi, ln_1p_excess(f).mul_add(factor.hi, f.mul_add(factor.lo, small)))

@@ -2,11 +2,12 @@
 
 use super::Real;
 use super::constants::{DIGAMMA_1, DIGAMMA_2, STIRLING_OFFSET, TWELFTH};
-use super::exp::exp_of_pair;
+use super::exponential::exp_of_pair;
 use super::format::{is_odd, scale, split, times_sign};
-use super::ln::{ln, ln_as_pair};
+use super::logarithm::{ln, ln_as_pair};
 use super::pair::Pair;
 use super::polynomials::{ln_gamma_tail_at_one, ln_gamma_tail_at_two, sinc_tail, stirling_tail};
+use anykern_macros::device;
 
 /// Stirling's series is used from here on.
 const ASYMPTOTIC: Real = 6.0;
@@ -16,6 +17,7 @@ const NEAR_POLE: Real = Real::EPSILON / 16.0;
 const NEAR_ZERO: Real = 1.0 / 16.0;
 
 /// Γ(x). It is NaN at the negative integers.
+#[device]
 pub fn gamma(x: Real) -> Real {
     if x.abs() < NEAR_POLE {
         return 1.0 / x;
@@ -31,6 +33,7 @@ pub fn gamma(x: Real) -> Real {
 }
 
 /// ln |Γ(x)|. It is +∞ at zero and the negative integers.
+#[device]
 pub fn ln_gamma(x: Real) -> Real {
     if x.abs() < NEAR_POLE {
         return -ln(x.abs());
@@ -51,6 +54,7 @@ pub fn ln_gamma(x: Real) -> Real {
 }
 
 /// The l and d with Γ(x) = eˡ / d, away from the poles.
+#[device]
 fn factors(x: Real) -> (Pair, Pair) {
     let reflected = x <= -ASYMPTOTIC;
     let mut argument = Pair::of(if reflected { -x } else { x });
@@ -68,6 +72,7 @@ fn factors(x: Real) -> (Pair, Pair) {
 }
 
 /// ln Γ(x) = (x − ½)(ln x − 1) + (ln 2π − 1) / 2 + 1 / 12x − …
+#[device]
 fn stirling(x: Pair) -> Pair {
     let inverse = Pair::of(1.0) / x;
     let z = inverse.hi * inverse.hi;
@@ -78,6 +83,7 @@ fn stirling(x: Pair) -> Pair {
 }
 
 /// sin πx / π.
+#[device]
 fn sin_pi_over_pi(x: Real) -> Pair {
     let n = x.round_ties_even();
     let r = x - n;
@@ -87,6 +93,7 @@ fn sin_pi_over_pi(x: Real) -> Pair {
 }
 
 /// t × (slope + t × tail), and +0 where t is zero.
+#[device]
 fn beside_zero(t: Real, slope: Pair, tail: Real) -> Real {
     t.mul_add(slope.hi, t * t.mul_add(tail, slope.lo)) + 0.0
 }

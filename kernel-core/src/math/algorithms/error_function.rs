@@ -2,12 +2,14 @@
 
 use super::Real;
 use super::constants::{ERF_SATURATES, ERFC_VANISHES};
-use super::exp::{exp_of_pair, exp_unscaled};
+use super::exponential::{exp_of_pair, exp_unscaled};
 use super::format::{power_of_two, scale};
 use super::pair::Pair;
 use super::polynomials::{erf_tail, ln_erfc, scaled_erfc_tail};
+use anykern_macros::device;
 
 /// The error function.
+#[device]
 pub fn erf(x: Real) -> Real {
     if x.abs() >= 1.0 {
         let (p, k) = exp_unscaled(ln_erfc(x.abs().min(ERF_SATURATES) - 1.0));
@@ -18,6 +20,7 @@ pub fn erf(x: Real) -> Real {
 }
 
 /// 1 − erf x, which keeps its precision where erf x is near 1.
+#[device]
 pub fn erfc(x: Real) -> Real {
     if x.abs() >= 0.5 {
         let size = x.abs().min(ERFC_VANISHES);

@@ -5,10 +5,12 @@ use super::constants::CBRT_2;
 use super::format::{is_positive_finite, power_of_two, split};
 use super::pair::Pair;
 use super::polynomials::inverse_cbrt_estimate;
+use anykern_macros::device;
 
 const THIRD: Real = 1.0 / 3.0;
 
 /// The cube root.
+#[device]
 pub fn cbrt(x: Real) -> Real {
     let (m, e) = split(x.abs());
     let k = (e * THIRD).round_ties_even();

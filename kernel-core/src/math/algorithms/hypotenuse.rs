@@ -2,12 +2,14 @@
 
 use super::format::{FRACTION_MASK, ONE_BITS};
 use super::{Bits, Real};
+use anykern_macros::device;
 
 const GREATEST_UNIT: Real = 1.0 / Real::MIN_POSITIVE;
 /// The bits of a power of two and those of its inverse add up to this.
 const INVERSE_SUM: Bits = 2 * ONE_BITS;
 
 /// √(x² + y²), with no overflow or underflow on the way.
+#[device]
 pub fn hypot(x: Real, y: Real) -> Real {
     let (x, y) = (x.abs(), y.abs());
     let (long, short) = if x < y { (y, x) } else { (x, y) };

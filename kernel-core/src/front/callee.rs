@@ -1,0 +1,137 @@
+//! What a call leads to, and the marker types that name it.
+
+use super::{Adt, Data, Datum, Op, Operand, Site};
+use std::marker::PhantomData;
+
+/// One instance of a function.
+#[derive(Clone, Debug)]
+pub enum Callee {
+    /// A `#[device]` function.
+    Body(Body),
+    /// One of core's, which the lowering finds by the call's name and its receiver.
+    Builtin(Given),
+    /// The method of the call's name, in an impl of one of core's traits.
+    Trait(Methods),
+    /// A derived impl, with the same trait's impl for each field.
+    Fieldwise(Fields, Vec<Methods>),
+    /// The impl leaves this method to the trait's default.
+    Missing,
+    /// On the host, a method with no `#[device]` takes the place of the one with this name.
+    Hidden(&'static str),
+}
+
+/// A function's encoded tree, and all that it refers to.
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// An [`anykern_syntax::Function`].
+    pub tree: &'static [u8],
+    /// By number.
+    pub sites: Vec<Site>,
+    /// By the number in their site.
+    pub constants: Vec<Datum>,
+}
+
+/// An impl of one of core's traits: it gives each method by name.
+pub type Methods = fn(&str) -> Callee;
+
+/// What a built-in function gets after its arguments, where their values cannot tell it enough.
+#[derive(Clone, Debug)]
+pub enum Given {
+    /// No more arguments.
+    Nothing,
+    /// A constant, often just to show a type.
+    Datum(Datum),
+    /// The named method of an impl, as a function.
+    Method(Methods, &'static str),
+}
+
+/// The type that a [`Callee::Fieldwise`] is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Fields {
+    /// With its default variant. The impls are of that variant's fields for `Default`, and else of
+    /// the fields of every variant in turn.
+    Adt(&'static Adt, usize),
+    /// One impl for each field.
+    Tuple,
+    /// An array of this length, or a slice. The one impl is the element's.
+    Array(usize),
+}
+
+/// A marker type that stands for one instance of a function.
+pub trait Def {
+    /// That instance.
+    fn callee() -> Callee;
+}
+
+/// The struct that has the name of a `#[device]` function with no generic parameters.
+pub trait Routine {
+    /// The function.
+    fn callee() -> Callee;
+}
+
+/// Marks a built-in function that needs only its arguments.
+impl Def for () {
+    fn callee() -> Callee {
+        Callee::Builtin(Given::Nothing)
+    }
+}
+
+/// Marks a built-in function that is given the zero of `T`.
+pub struct Zero<T>(PhantomData<T>);
+
+impl<T: Operand> Def for Zero<T> {
+    fn callee() -> Callee {
+        Callee::Builtin(Given::Datum(T::__zero()))
+    }
+}
+
+/// Marks a built-in function that is given `N`.
+pub struct Count<const N: usize>;
+
+impl<const N: usize> Def for Count<N> {
+    fn callee() -> Callee {
+        Callee::Builtin(Given::Datum(N.__datum()))
+    }
+}
+
+/// Marks a built-in function that is given the required method of the trait `K` for `L`.
+pub struct Method<K, L: ?Sized, R: ?Sized>(PhantomData<(K, *const L, *const R)>);
+
+impl<K: super::op::Required, L: Op<K, R> + ?Sized, R: ?Sized> Def for Method<K, L, R> {
+    fn callee() -> Callee {
+        Callee::Builtin(Given::Method(L::callee, K::METHOD))
+    }
+}
+
+/// Marks a method of the trait `K` for `L`.
+pub struct Via<K, L: ?Sized, R: ?Sized>(PhantomData<(K, *const L, *const R)>);
+
+impl<K, L: Op<K, R> + ?Sized, R: ?Sized> Def for Via<K, L, R> {
+    fn callee() -> Callee {
+        Callee::Trait(L::callee)
+    }
+}
+
+/// One row of a table that `#[builtin]` writes.
+#[derive(Debug)]
+pub struct BuiltinMethod {
+    /// As users call it.
+    pub name: &'static str,
+    /// How it takes `self`.
+    pub receiver: Receiver,
+    /// Empty where the lowering itself knows the method.
+    pub tree: &'static [u8],
+}
+
+/// How a method takes `self`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receiver {
+    /// It is an associated function.
+    None,
+    /// `self`.
+    Value,
+    /// `&self`.
+    Shared,
+    /// `&mut self`.
+    Mutable,
+}

@@ -1,0 +1,69 @@
+//! Sites: what rustc found out about a function, read from the slots of its witness.
+
+use super::{Adt, Body, Callee, Data, Datum, Declared, Def, Methods, Op, Scalar, Slot};
+use crate::types::Primitive;
+
+/// One fact that a tree refers to by number.
+#[derive(Clone, Copy, Debug)]
+pub enum Site {
+    /// Which of several locals of one name is meant.
+    Local(u32),
+    /// The length of an array.
+    Length(usize),
+    /// The type of a literal or a cast.
+    Scalar(Primitive),
+    /// The name of a type to which values are coerced.
+    Type(&'static str),
+    /// A position in [`Body::constants`].
+    Constant(usize),
+    /// The type of a struct literal or a variant.
+    Adt(&'static Adt),
+    /// What a call calls. It is lazy, since calls may form a cycle.
+    Call(fn() -> Callee),
+    /// The impl that an operator uses.
+    Operator(Methods),
+}
+
+/// The values of a function's constants.
+pub type Constants = Vec<Datum>;
+
+/// A function with a tree.
+pub fn body(tree: &'static [u8], sites: &[Site], constants: Constants) -> Callee {
+    Callee::Body(Body { tree, sites: sites.to_vec(), constants })
+}
+
+/// Reads a [`Site::Scalar`].
+pub fn scalar_site<T: Scalar>(_: Slot<T>) -> Site {
+    Site::Scalar(T::PRIMITIVE)
+}
+
+/// Reads a [`Site::Length`].
+pub fn length_site<T, const N: usize>(_: Slot<[T; N]>) -> Site {
+    Site::Length(N)
+}
+
+/// Reads a [`Site::Type`].
+pub fn type_site<T: ?Sized>() -> Site {
+    Site::Type(std::any::type_name::<T>())
+}
+
+/// Reads a [`Site::Constant`].
+pub fn constant_site<T: Data + ?Sized>(_: Slot<T>, value: &T, constants: &mut Constants) -> Site {
+    constants.push(value.__datum());
+    Site::Constant(constants.len() - 1)
+}
+
+/// Reads a [`Site::Adt`].
+pub fn adt_site<T: Declared>(_: Slot<T>) -> Site {
+    Site::Adt(T::ADT)
+}
+
+/// Reads a [`Site::Call`].
+pub fn call_site<M: Def>(_: Slot<M>) -> Site {
+    Site::Call(M::callee)
+}
+
+/// Reads a [`Site::Operator`].
+pub fn operator_site<K, L: Op<K, R> + ?Sized, R: ?Sized>(_: Slot<L>, _: Slot<R>) -> Site {
+    Site::Operator(L::callee)
+}

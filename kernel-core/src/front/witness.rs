@@ -1,0 +1,123 @@
+//! What a witness calls. rustc checks the types of these calls, and none of them ever runs.
+
+use std::any::type_name_of_val;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+/// Holds nothing, and has whatever type inference gives it in the witness.
+pub struct Slot<T: ?Sized>(PhantomData<*mut T>);
+
+impl<T: ?Sized> Slot<T> {
+    /// A slot whose type is still open.
+    pub const NEW: Self = Slot(PhantomData);
+}
+
+impl<T: ?Sized> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Slot<T> {}
+
+/// Makes a path of a type that has none.
+pub type Same<T> = T;
+
+/// The body of every stub.
+pub fn never<T>() -> T {
+    unreachable!("a witness never runs")
+}
+
+/// Observes a value.
+pub fn see<T>(_: Slot<T>, value: T) -> T {
+    value
+}
+
+/// Observes a place. One form serves `+`, `==`, `+=` and `[]`.
+pub fn at<'a, T: ?Sized>(_: Slot<T>, _: &T) -> &'a mut T {
+    never()
+}
+
+/// Makes two expressions have one type.
+pub fn either<T>(first: T, _: T) -> T {
+    first
+}
+
+/// A receiver. Stubs on this wrapper win over the receiver's own, as inherent methods do on the host.
+pub struct On<T: ?Sized>(PhantomData<T>);
+
+/// Wraps a receiver.
+pub fn on<T: ?Sized>(_: &T) -> On<T> {
+    never()
+}
+
+impl<T: ?Sized> Deref for On<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        never()
+    }
+}
+
+impl<T: ?Sized> DerefMut for On<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        never()
+    }
+}
+
+/// Hides a primitive's type behind a projection, so that a bound on it cannot steer inference.
+pub fn settled<T: super::Scalar>(_: Slot<T>) -> Slot<T::Settled> {
+    Slot::NEW
+}
+
+/// Whether two function items are the same one.
+pub fn same_function<A, B>(a: A, b: B) -> bool {
+    type_name_of_val(&a) == type_name_of_val(&b)
+}
+
+/// A function whose stub is `S`, with a slot for `M`.
+pub trait Mirrored<S, M, Signature> {}
+
+macro_rules! mirrored {
+    ($($n:tt $value:ident $ty:ident)*) => {
+        impl<Real, S, M, R, $($ty),*> Mirrored<S, M, (R, $($ty,)*)> for Real
+        where
+            Real: FnOnce($($ty),*) -> R,
+            S: FnOnce($($ty,)* Slot<M>) -> R,
+        {
+        }
+    };
+}
+crate::for_each_tuple!(mirrored);
+
+/// Observes a function that is named but not called.
+pub fn function_value<F: Mirrored<S, M, A>, S, M, A>(real: F, _: S, _: Slot<M>) -> F {
+    real
+}
+
+/// What `?` takes.
+#[diagnostic::on_unimplemented(message = "in a kernel, `?` takes an `Option` or a `Result`")]
+pub trait Fallible {
+    /// What it gives on success.
+    type Output;
+}
+
+/// What `?` can return as an `R` with no conversion.
+#[diagnostic::on_unimplemented(message = "in a kernel, `?` cannot convert `{Self}` to `{R}`")]
+pub trait ReturnsAs<R> {}
+
+impl<T> Fallible for Option<T> {
+    type Output = T;
+}
+
+impl<T, E> Fallible for Result<T, E> {
+    type Output = T;
+}
+
+impl<T, U> ReturnsAs<Option<U>> for Option<T> {}
+impl<T, U, E> ReturnsAs<Result<U, E>> for Result<T, E> {}
+
+/// The two outcomes of `?`.
+pub fn tried<T: Fallible + ReturnsAs<R>, R>(_: T) -> Result<T::Output, R> {
+    never()
+}

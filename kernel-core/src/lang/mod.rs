@@ -1,0 +1,122 @@
+//! What kernels have of core's library.
+//!
+//! Each `#[builtin]` trait declares the stubs that witnesses call, and gives most methods a body.
+//! rustc never sees these bodies: the lowering runs them on the values that it finds, so one body
+//! serves every type. A literal there takes the type of the other operand, or else is a `usize` or
+//! an `f64`. A method with no body, and any that no table lists, is in `lower/native.rs`.
+//!
+//! An iterator that `has_items` gives each by `item(position)`, so that a `for` over it can count.
+//! If it `is_pure` too, items may be passed over without being made.
+//!
+//! A `#[builtin] impl` has bodies alone. Its struct is declared by being built.
+#![allow(missing_docs, reason = "each method is core's of that name")]
+
+mod adapters;
+mod complex;
+mod float;
+mod functions;
+mod integer;
+mod iterator;
+mod option;
+mod range;
+mod slice;
+mod thread;
+mod traits;
+
+pub use float::Float;
+pub use thread::Thread;
+
+use crate::front::BuiltinMethod;
+
+/// The traits that every witness imports.
+pub mod stubs {
+    pub use super::complex::ComplexMethods;
+    pub use super::float::FloatMethods;
+    pub use super::functions::Functions;
+    pub use super::integer::{BoolMethods, IntegerMethods, SignedMethods, UnsignedMethods};
+    pub use super::iterator::{IntoIteratorMethods, IteratorMethods};
+    pub use super::option::{OptionMethods, OptionRefMethods, OrderingMethods, ResultMethods};
+    pub use super::range::{InclusiveMethods, RangeMethods};
+    pub use super::slice::{ArrayMethods, SliceMethods};
+    pub use super::thread::ThreadMethods;
+    pub use super::traits::stubs::*;
+}
+
+type Table = &'static [BuiltinMethod];
+
+/// The name of each kind of value, with the tables of its methods. The first match wins.
+static TYPES: &[(&str, &[Table])] = {
+    use adapters::*;
+    use iterator::ITERATOR_METHODS as ITERATOR;
+    use range::*;
+    &[
+        ("bool", &[integer::BOOL_METHODS]),
+        ("signed", &[integer::INTEGER_METHODS, integer::SIGNED_METHODS]),
+        ("unsigned", &[integer::INTEGER_METHODS, integer::UNSIGNED_METHODS]),
+        ("float", &[float::FLOAT_METHODS, float::GENERIC_FLOAT_METHODS]),
+        ("slice", &[slice::SLICE_METHODS, slice::ARRAY_METHODS]),
+        ("core::Option", &[option::OPTION_METHODS, option::OPTION_REF_METHODS]),
+        ("core::Result", &[option::RESULT_METHODS]),
+        ("core::Ordering", &[option::ORDERING_METHODS]),
+        ("core::Complex", &[complex::COMPLEX_METHODS, complex::COMPLEX]),
+        ("core::Range", &[RANGE, RANGE_METHODS, ITERATOR]),
+        ("core::RangeInclusive", &[RANGE_INCLUSIVE, INCLUSIVE_METHODS, ITERATOR]),
+        ("RangeFrom", &[RANGE_FROM, ITERATOR]),
+        ("RangeTo", &[RANGE_TO]),
+        ("RangeToInclusive", &[RANGE_TO_INCLUSIVE]),
+        ("RangeFull", &[RANGE_FULL]),
+        ("Steps", &[STEPS, ITERATOR]),
+        ("Elements", &[slice::ELEMENTS, ITERATOR]),
+        ("Owned", &[slice::OWNED, ITERATOR]),
+        ("Once", &[option::ONCE, ITERATOR]),
+        ("Chain", &[CHAIN, ITERATOR]),
+        ("Enumerate", &[ENUMERATE, ITERATOR]),
+        ("FilterMap", &[FILTER_MAP, ITERATOR]),
+        ("FlatMap", &[FLAT_MAP, ITERATOR]),
+        ("Map", &[MAP, ITERATOR]),
+        ("Rev", &[REV, ITERATOR]),
+        ("Skip", &[SKIP, ITERATOR]),
+        ("SkipWhile", &[SKIP_WHILE, ITERATOR]),
+        ("StepBy", &[STEP_BY, ITERATOR]),
+        ("Take", &[TAKE, ITERATOR]),
+        ("TakeWhile", &[TAKE_WHILE, ITERATOR]),
+        ("Zip", &[ZIP, ITERATOR]),
+        ("Thread", &[thread::THREAD_METHODS]),
+        (
+            FUNCTIONS,
+            &[
+                functions::FUNCTIONS,
+                float::FLOAT_METHODS,
+                float::GENERIC_FLOAT_METHODS,
+                complex::COMPLEX_METHODS,
+            ],
+        ),
+    ]
+};
+
+/// The owner of functions that have no receiver.
+pub(crate) const FUNCTIONS: &str = "";
+
+/// All methods of one kind of value.
+pub(crate) fn methods_of(owner: &str) -> impl Iterator<Item = &'static BuiltinMethod> {
+    let tables =
+        TYPES.iter().find(|(name, _)| *name == owner).map_or(&[][..], |(_, tables)| tables);
+    let has_receiver = owner != FUNCTIONS;
+    let methods = tables.iter().copied().flatten();
+    methods.filter(move |method| (method.receiver != crate::front::Receiver::None) == has_receiver)
+}
+
+/// The functions that only these bodies and the lowering call.
+pub(crate) fn helpers() -> impl Iterator<Item = &'static BuiltinMethod> {
+    traits::PROVIDED.iter()
+}
+
+/// Every method of every kind of value.
+pub(crate) fn all_methods() -> impl Iterator<Item = &'static BuiltinMethod> {
+    TYPES.iter().flat_map(|(_, tables)| tables.iter().copied().flatten())
+}
+
+/// Whether values of this kind are iterators.
+pub(crate) fn is_iterator(owner: &str) -> bool {
+    methods_of(owner).next().is_some_and(|first| first.name == "next")
+}

@@ -1,0 +1,211 @@
+//! The methods of core's traits, where they are called by name, and what those traits provide.
+
+use anykern_macros::builtin;
+
+/// Each stub leads to the impl's twin, and the lowering asks that for the method by name.
+pub(super) mod stubs {
+    #![allow(non_snake_case)]
+
+    use crate::front::{Slot, Via, never, op};
+    use std::cmp::Ordering;
+    use std::ops;
+
+    macro_rules! binary {
+        ($($name:ident: $key:ident $stub:ident),*) => {$(
+            pub trait $name<R>: ops::$key<R> + Sized {
+                fn $stub(self, _: R, _: Slot<Via<op::$key, Self, R>>) -> Self::Output {
+                    never()
+                }
+            }
+
+            impl<L: ops::$key<R>, R> $name<R> for L {}
+        )*};
+    }
+
+    binary! {
+        AddMethods: Add add__needs_device_attribute, SubMethods: Sub sub__needs_device_attribute,
+        MulMethods: Mul mul__needs_device_attribute, DivMethods: Div div__needs_device_attribute,
+        RemMethods: Rem rem__needs_device_attribute
+    }
+
+    /// Declares a trait of stubs for all types with some bounds.
+    macro_rules! stubs {
+        ($name:ident [$($generic:ident $(: ?$sized:ident)?)?] [$($bounds:tt)*] $(?$unsized:ident)? {
+            $(fn $stub:ident($($param:tt)*) -> $output:ty, $marker:ty;)*
+        }) => {
+            pub trait $name<$($generic $(: ?$sized)?)?>: $($bounds)* {
+                $(fn $stub($($param)* _: Slot<$marker>) -> $output {
+                    never()
+                })*
+            }
+
+            impl<T: $(?$unsized +)? $($bounds)*, $($generic $(: ?$sized)?)?> $name<$($generic)?> for T {}
+        };
+    }
+
+    stubs!(NegMethods [] [ops::Neg + Sized] {
+        fn neg__needs_device_attribute(self,) -> Self::Output, Via<op::Neg, Self, ()>;
+    });
+    stubs!(CopyMethods [] [Copy] {
+        fn clone__needs_device_attribute(&self,) -> Self, ();
+    });
+    stubs!(DefaultMethods [] [Default] {
+        fn default__needs_device_attribute() -> Self, Via<op::Default, Self, ()>;
+    });
+    stubs!(FromMethods [R] [From<R>] {
+        fn from__needs_device_attribute(_: R,) -> Self, Via<op::From, Self, R>;
+    });
+    stubs!(PartialEqMethods [R: ?Sized] [PartialEq<R>] ?Sized {
+        fn eq__needs_device_attribute(&self, _: &R,) -> bool, Via<op::PartialEq, Self, R>;
+        fn ne__needs_device_attribute(&self, _: &R,) -> bool, Via<op::PartialEq, Self, R>;
+    });
+    stubs!(PartialOrdMethods [R: ?Sized] [PartialOrd<R>] ?Sized {
+        fn partial_cmp__needs_device_attribute(&self, _: &R,) -> Option<Ordering>, Via<op::PartialOrd, Self, R>;
+        fn lt__needs_device_attribute(&self, _: &R,) -> bool, Via<op::PartialOrd, Self, R>;
+        fn le__needs_device_attribute(&self, _: &R,) -> bool, Via<op::PartialOrd, Self, R>;
+        fn gt__needs_device_attribute(&self, _: &R,) -> bool, Via<op::PartialOrd, Self, R>;
+        fn ge__needs_device_attribute(&self, _: &R,) -> bool, Via<op::PartialOrd, Self, R>;
+    });
+    stubs!(OrdMethods [] [Ord + Sized] {
+        fn cmp__needs_device_attribute(&self, _: &Self,) -> Ordering, Via<op::Ord, Self, ()>;
+        fn min__needs_device_attribute(self, _: Self,) -> Self, Via<op::Ord, Self, ()>;
+        fn max__needs_device_attribute(self, _: Self,) -> Self, Via<op::Ord, Self, ()>;
+        fn clamp__needs_device_attribute(self, _: Self, _: Self,) -> Self, Via<op::Ord, Self, ()>;
+    });
+
+    /// `Into` holds for the wrapper of every receiver, so this stub is the wrapper's.
+    pub trait IntoMethods<T>: Sized {
+        fn into__needs_device_attribute<U>(self, _: Slot<Via<op::From, U, T>>) -> U
+        where
+            T: Into<U>,
+        {
+            never()
+        }
+    }
+
+    impl<T> IntoMethods<T> for crate::front::On<T> {}
+}
+
+// The last parameter of a provided method is the one that its trait requires.
+#[builtin]
+impl Provided {
+    fn ne(a: A, b: B, eq: F) {
+        !eq(a, b)
+    }
+    fn lt(a: A, b: B, partial_cmp: F) {
+        matches!(partial_cmp(a, b), Some(Less))
+    }
+    fn le(a: A, b: B, partial_cmp: F) {
+        matches!(partial_cmp(a, b), Some(Less | Equal))
+    }
+    fn gt(a: A, b: B, partial_cmp: F) {
+        matches!(partial_cmp(a, b), Some(Greater))
+    }
+    fn ge(a: A, b: B, partial_cmp: F) {
+        matches!(partial_cmp(a, b), Some(Greater | Equal))
+    }
+    fn min(a: T, b: T, cmp: F) {
+        if is_scalar(a) {
+            a.min(b)
+        } else if cmp(&b, &a).is_lt() {
+            b
+        } else {
+            a
+        }
+    }
+    fn max(a: T, b: T, cmp: F) {
+        if is_scalar(a) {
+            a.max(b)
+        } else if cmp(&b, &a).is_lt() {
+            a
+        } else {
+            b
+        }
+    }
+    fn clamp(x: T, low: T, high: T, cmp: F) {
+        if is_scalar(x) {
+            assert!(low <= high, "min > max. min = {low}, max = {high}");
+            x.max(low).min(high)
+        } else {
+            assert!(cmp(&low, &high).is_le(), "min > max");
+            if cmp(&x, &low).is_lt() {
+                low
+            } else if cmp(&x, &high).is_gt() {
+                high
+            } else {
+                x
+            }
+        }
+    }
+
+    fn convert(zero: T, x: U) {
+        if is_scalar(zero) {
+            zero.of(x)
+        } else if is_scalar(x) {
+            Complex { re: x, im: zero.im }
+        } else {
+            x
+        }
+    }
+    fn is_indexed(iterator: I) {
+        !is_reference(iterator) && iterator.has_items()
+    }
+    fn compare(a: T, b: T) {
+        if a < b {
+            Less
+        } else if a == b {
+            Equal
+        } else {
+            Greater
+        }
+    }
+    fn compare_partially(a: T, b: T) {
+        if (a == a) & (b == b) { Some(compare(a, b)) } else { None }
+    }
+    fn slices_eq(a: A, b: B, eq: F) {
+        a.len() == b.len() && a.iter().zip(b).all(|(x, y)| eq(x, y))
+    }
+    fn slices_cmp(a: A, b: B, cmp: F) {
+        a.iter()
+            .zip(b)
+            .map(|(x, y)| cmp(x, y))
+            .find(|order| order.is_ne())
+            .unwrap_or(compare(a.len(), b.len()))
+    }
+    fn slices_partial_cmp(a: A, b: B, partial_cmp: F) {
+        let mut orders = a.iter().zip(b).map(|(x, y)| partial_cmp(x, y));
+        orders
+            .find(|order| !matches!(order, Some(Equal)))
+            .unwrap_or(Some(compare(a.len(), b.len())))
+    }
+
+    fn subslice(slice: S, range: R) {
+        let ((start, end), len) = (range.bounds(slice.len()), slice.len());
+        if (start > end) | (end > len) {
+            assert!(
+                start <= len,
+                "range start index {start} out of range for slice of length {len}"
+            );
+            assert!(end <= len, "range end index {end} out of range for slice of length {len}");
+            panic!("slice index starts at {start} but ends at {end}");
+        }
+        slice.part(start, end - start)
+    }
+    fn unless_overflowed((value, overflowed): (T, bool)) {
+        if overflowed { None } else { Some(value) }
+    }
+    fn saturated((value, overflowed): (T, bool), downward: bool) {
+        if !overflowed {
+            value
+        } else if downward {
+            value.least()
+        } else {
+            value.greatest()
+        }
+    }
+    fn drop_back(iterator: I, kept: usize) {
+        for _ in kept..iterator.len() {
+            iterator.next_back();
+        }
+    }
+}

@@ -1,0 +1,418 @@
+//! Calls: what a site leads to, how a receiver gets there, and inlining.
+
+use super::control::Way;
+use super::expr::Use;
+use super::place::Form;
+use super::value::{Kind, Place, Value};
+use super::{Frame, Lowered, Lowering};
+use crate::front::{Body, BuiltinMethod, Callee, Datum, Fields, Given, Methods, Receiver, Site};
+use crate::ir::Location;
+use crate::lang;
+use anykern_syntax as tree;
+use anykern_syntax::{Encode, Expr, ExprKind, Line, SiteId};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// How deep calls may nest, those of closures and iterators included.
+const MAX_DEPTH: usize = 400;
+
+pub(super) const RECURSION: &str =
+    "kernels cannot use recursion; write a loop, with an array for a stack";
+
+/// A function as a value.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Function {
+    pub(super) name: Rc<str>,
+    pub(super) source: Source,
+}
+
+/// Where a function is found. Equal addresses mean equal code, and unequal ones cost only time.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[allow(unpredictable_function_pointer_comparisons, reason = "either outcome is correct")]
+pub(super) enum Source {
+    /// In [`lang`], for a caller that is there too.
+    Library,
+    Call(fn() -> Callee),
+    Impl(Methods),
+}
+
+impl From<Function> for Value {
+    fn from(function: Function) -> Value {
+        Value::Record(Kind::Function(function), Rc::default())
+    }
+}
+
+/// A function's tree, with its generic arguments known.
+pub(super) struct Instance {
+    pub(super) tree: Rc<tree::Function>,
+    pub(super) sites: Vec<Site>,
+    pub(super) constants: Vec<Datum>,
+    /// The module's number for each of the tree's files.
+    files: Vec<u32>,
+    pub(super) is_library: bool,
+}
+
+impl Instance {
+    /// The frame outside all functions has this one.
+    pub(super) fn empty() -> Instance {
+        let (at, kind) = (Line::default(), ExprKind::Tuple { fields: Vec::new() });
+        let (name, files, locals, params) = Default::default();
+        let tree = tree::Function {
+            name,
+            files,
+            at,
+            locals,
+            params,
+            result: None,
+            body: Expr { at, kind },
+        };
+        Instance::of_library(Rc::new(tree))
+    }
+
+    fn of_library(tree: Rc<tree::Function>) -> Instance {
+        Instance {
+            tree,
+            sites: Vec::new(),
+            constants: Vec::new(),
+            files: Vec::new(),
+            is_library: true,
+        }
+    }
+
+    pub(super) fn location(&self, at: Line) -> Location {
+        Location { file: self.files[at.file as usize], line: at.line }
+    }
+
+    pub(super) fn type_name(&self, site: Option<SiteId>) -> Option<&'static str> {
+        if let Site::Type(name) = self.sites[site? as usize] { Some(name) } else { None }
+    }
+}
+
+/// A [`Callee`], decoded.
+#[derive(Clone)]
+pub(super) enum Resolved {
+    Body(Rc<Instance>),
+    Builtin(Given),
+    Trait(Methods),
+    Fieldwise(Fields, Rc<[Methods]>),
+    Missing,
+    Hidden(&'static str),
+}
+
+#[derive(Default)]
+pub(super) struct Callees {
+    resolved: FxHashMap<Function, Resolved>,
+    /// By the address of their bytes.
+    trees: FxHashMap<*const [u8], Rc<tree::Function>>,
+    library: FxHashMap<*const BuiltinMethod, Rc<Instance>>,
+    depth: usize,
+}
+
+impl Callees {
+    fn tree(&mut self, bytes: &'static [u8]) -> Rc<tree::Function> {
+        let decode =
+            || Rc::new(tree::Function::decode(&mut { bytes }).expect("the macros wrote this tree"));
+        self.trees.entry(bytes).or_insert_with(decode).clone()
+    }
+}
+
+/// The number of references around a type, and the type inside them.
+fn references(mut name: &str) -> (usize, &str) {
+    let mut count = 0;
+    while let Some(rest) = name.strip_prefix('&') {
+        (count, name) = (count + 1, rest.strip_prefix("mut ").unwrap_or(rest));
+    }
+    (count, name)
+}
+
+/// A built-in method, with its receiver ready.
+struct Bound {
+    owner: String,
+    row: Option<&'static BuiltinMethod>,
+    receiver: Value,
+}
+
+impl Lowering {
+    pub(super) fn resolve(&mut self, function: &Function) -> Resolved {
+        if let Some(known) = self.callees.resolved.get(function) {
+            return known.clone();
+        }
+        let callee = match function.source {
+            Source::Library => return Resolved::Builtin(Given::Nothing),
+            Source::Call(callee) => callee(),
+            Source::Impl(methods) => methods(&function.name),
+        };
+        let resolved = match callee {
+            Callee::Body(body) => Resolved::Body(Rc::new(self.instance(body))),
+            Callee::Builtin(given) => Resolved::Builtin(given),
+            Callee::Trait(methods) => Resolved::Trait(methods),
+            Callee::Fieldwise(fields, methods) => Resolved::Fieldwise(fields, methods.into()),
+            Callee::Missing => Resolved::Missing,
+            Callee::Hidden(name) => Resolved::Hidden(name),
+        };
+        self.callees.resolved.insert(function.clone(), resolved.clone());
+        resolved
+    }
+
+    pub(super) fn is_builtin(&mut self, function: &Function) -> bool {
+        matches!(self.resolve(function), Resolved::Builtin(_))
+    }
+
+    pub(super) fn is_missing(&mut self, function: &Function) -> bool {
+        matches!(self.resolve(function), Resolved::Missing)
+    }
+
+    fn instance(&mut self, body: Body) -> Instance {
+        let (tree, known) = (self.callees.tree(body.tree), &mut self.module.files);
+        let number = |file: &String| {
+            known.iter().position(|other| other == file).unwrap_or_else(|| {
+                known.push(file.clone());
+                known.len() - 1
+            }) as u32
+        };
+        let files = tree.files.iter().map(number).collect();
+        Instance { tree, sites: body.sites, constants: body.constants, files, is_library: false }
+    }
+
+    pub(super) fn invoke(&mut self, function: &Function, mut args: Vec<Value>) -> Lowered {
+        let name = &*function.name;
+        match (self.resolve(function), function.source) {
+            (Resolved::Body(instance), _) => self.call_instance(&instance, args),
+            (Resolved::Trait(methods), _) => {
+                let name = if name == "into" { "from" } else { name };
+                self.invoke(&Function { name: name.into(), source: Source::Impl(methods) }, args)
+            }
+            (Resolved::Hidden(name), _) => self.reject(format!(
+                "on the host this calls an inherent method with no `#[device]`, in place of the trait's `{name}`; mark it too"
+            )),
+            (resolved, Source::Impl(methods)) => self.trait_method(name, methods, &resolved, args),
+            (_, Source::Library) => self.library_function(name, args),
+            (Resolved::Builtin(given), _) => {
+                args.extend(self.given(&given)?);
+                match lang::methods_of(lang::FUNCTIONS).find(|row| row.name == name) {
+                    Some(row) => self.call_row(lang::FUNCTIONS, Some(row), name, args),
+                    None if args.is_empty() => self.reject(format!("kernels do not have `{name}`")),
+                    None => {
+                        let bound = self.bind_method(name, Place::Value(args.remove(0)), false)?;
+                        self.call_bound(bound, name, args)
+                    }
+                }
+            }
+            _ => self.reject(format!("kernels cannot call `{name}`")),
+        }
+    }
+
+    fn given(&mut self, given: &Given) -> Lowered<Option<Value>> {
+        match given {
+            Given::Nothing => Ok(None),
+            Given::Datum(datum) => self.datum(datum).map(Some),
+            Given::Method(methods, name) => {
+                Ok(Some(Function { name: (*name).into(), source: Source::Impl(*methods) }.into()))
+            }
+        }
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        function: &Function,
+        receiver: &Expr,
+        args: &[Expr],
+    ) -> Lowered {
+        let name = &*function.name;
+        let receiver = match self.resolve(function) {
+            Resolved::Builtin(given) => {
+                let writes = lang::all_methods()
+                    .any(|row| row.receiver == Receiver::Mutable && row.name == name);
+                let place =
+                    self.place(receiver, if writes { Use::MaybeWrite } else { Use::Read })?;
+                let bound = self.bind_method(name, place, function.source == Source::Library)?;
+                let mut args = self.exprs(args)?;
+                args.extend(self.given(&given)?);
+                return self.call_bound(bound, name, args);
+            }
+            Resolved::Body(instance) => {
+                let ty = instance
+                    .type_name(instance.tree.params.first().and_then(|param| param.ty))
+                    .unwrap_or_default();
+                let place = self.place(receiver, Use::writing_if(ty.starts_with("&mut")))?;
+                self.adjust(place, ty)?
+            }
+            _ => {
+                let place = self.place(receiver, Use::Read)?;
+                if super::traits::borrows_operands(name) {
+                    Value::reference(place)
+                } else {
+                    self.load(&place)?
+                }
+            }
+        };
+        let args = [Ok(receiver)]
+            .into_iter()
+            .chain(args.iter().map(|arg| self.expr(arg)))
+            .collect::<Lowered<_>>()?;
+        self.invoke(function, args)
+    }
+
+    /// Borrows or dereferences a place until it has the named type.
+    fn adjust(&mut self, place: Place, ty: &str) -> Lowered {
+        let (wanted, inner) = references(ty);
+        let mut layers = vec![place];
+        while let Some(target) = self.referent(&layers[layers.len() - 1])? {
+            layers.push(target);
+        }
+        let innermost = &layers[layers.len() - 1];
+        if let Form::Record(Kind::Struct(adt), _) | Form::Enum(adt) = self.form(innermost)? {
+            let mut words = inner.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            if !ty.is_empty() && !words.any(|word| word == adt.name.trim_start_matches("core::")) {
+                return self.mismatch(&format!("a `{inner}`"));
+            }
+        }
+        if wanted == 0 {
+            return self.load(innermost);
+        }
+        let Some(position) = layers.len().checked_sub(wanted) else {
+            return self.mismatch(&format!("a `{ty}`"));
+        };
+        let target = layers.swap_remove(position);
+        Ok(Value::reference(if ty.starts_with("&mut") { self.writable(target)? } else { target }))
+    }
+
+    /// What Rust does to a value where the named type is expected.
+    pub(super) fn coerce(&mut self, value: Value, ty: &str) -> Lowered {
+        if matches!(value, Value::Ref(_)) {
+            self.adjust(Place::Value(value), ty)
+        } else {
+            Ok(value)
+        }
+    }
+
+    /// Finds a built-in method. Only the library may call one that no table lists.
+    fn bind_method(&mut self, name: &str, place: Place, from_library: bool) -> Lowered<Bound> {
+        let target = self.strip(place.clone())?;
+        let form = self.form(&target)?;
+        let owner = super::native::owner(&form).to_owned();
+        let row = lang::methods_of(&owner).find(|row| row.name == name);
+        let receiver = match (name, row.map(|row| row.receiver)) {
+            ("clone", _) => {
+                let original = self.referent(&place)?.unwrap_or(place);
+                return Ok(Bound { owner, row: None, receiver: self.load(&original)? });
+            }
+            ("into_iter", _) => self.load(&place)?,
+            // A reference to an iterator is an iterator too.
+            (_, Some(Receiver::Value)) if lang::is_iterator(&owner) => self.load(&place)?,
+            (_, Some(Receiver::Value)) => self.load(&target)?,
+            (_, Some(Receiver::Mutable)) => Value::reference(self.writable(target)?),
+            (_, None) if !from_library => {
+                return self.reject(format!("kernels do not have the method `{name}` on this type"));
+            }
+            (_, None) if matches!(form, Form::Scalar(_)) => self.load(&target)?,
+            _ => Value::reference(target),
+        };
+        Ok(Bound { owner, row, receiver })
+    }
+
+    fn call_bound(
+        &mut self,
+        Bound { owner, row, receiver }: Bound,
+        name: &str,
+        mut args: Vec<Value>,
+    ) -> Lowered {
+        args.insert(0, receiver);
+        self.call_row(&owner, row, name, args)
+    }
+
+    /// Calls a method of [`lang`] on the first argument.
+    pub(super) fn builtin_method(&mut self, name: &str, mut args: Vec<Value>) -> Lowered {
+        let bound = self.bind_method(name, Place::Value(args.remove(0)), true)?;
+        self.call_bound(bound, name, args)
+    }
+
+    /// Calls a function of [`lang`] that has no receiver.
+    pub(super) fn library_function(&mut self, name: &str, args: Vec<Value>) -> Lowered {
+        let row =
+            lang::helpers().chain(lang::methods_of(lang::FUNCTIONS)).find(|row| row.name == name);
+        self.call_row(lang::FUNCTIONS, row, name, args)
+    }
+
+    fn call_row(
+        &mut self,
+        owner: &str,
+        row: Option<&'static BuiltinMethod>,
+        name: &str,
+        args: Vec<Value>,
+    ) -> Lowered {
+        let Some(row) = row.filter(|row| !row.tree.is_empty()) else {
+            return self.native(owner, name, args);
+        };
+        let tree = self.callees.tree(row.tree);
+        let instance = self
+            .callees
+            .library
+            .entry(row)
+            .or_insert_with(|| Rc::new(Instance::of_library(tree)))
+            .clone();
+        self.inline(&instance, args)
+    }
+
+    /// Runs `body` as a call of a function or of one of its closures.
+    pub(super) fn in_frame(
+        &mut self,
+        frame: Frame,
+        result: Option<&'static str>,
+        body: impl FnOnce(&mut Self) -> Lowered,
+    ) -> Lowered {
+        if self.callees.depth == MAX_DEPTH {
+            return self.reject(format!("calls nest more than {MAX_DEPTH} deep here; {RECURSION}"));
+        }
+        self.callees.depth += 1;
+        let caller = std::mem::replace(&mut self.frame, frame);
+        let value = self.leavable(Way::Return(result), |this, _| {
+            let value = body(this)?;
+            result.map_or(Ok(value.clone()), |ty| this.coerce(value, ty))
+        });
+        self.frame = caller;
+        self.callees.depth -= 1;
+        value
+    }
+
+    pub(super) fn inline(&mut self, instance: &Rc<Instance>, args: Vec<Value>) -> Lowered {
+        let tree = &instance.tree;
+        self.in_frame(Frame::new(instance.clone()), instance.type_name(tree.result), |this| {
+            this.on_line(tree.at, |this| this.bind_arguments(&tree.params, args))?;
+            this.expr(&tree.body)
+        })
+    }
+
+    fn bind_arguments(&mut self, params: &[tree::Typed], args: Vec<Value>) -> Lowered<()> {
+        if params.len() != args.len() {
+            return self.mismatch(&format!("{} arguments", params.len()));
+        }
+        params.iter().zip(args).try_for_each(|(param, arg)| self.bind_typed(param, arg))
+    }
+
+    /// Calls the closure or the function in a place.
+    pub(super) fn apply(&mut self, callee: Place, args: Vec<Value>) -> Lowered {
+        let mut callee = self.strip(callee)?;
+        let (closure, instance) = match self.form(&callee)? {
+            Form::Record(Kind::Function(function), _) => return self.invoke(&function, args),
+            Form::Record(Kind::Closure(closure, instance), _) => (closure.0, instance.0),
+            _ => return self.mismatch("a function"),
+        };
+        // A closure that is called once may change what it owns, though it is not declared `mut`.
+        if closure.by_move
+            && closure.captures.iter().any(|&local| instance.tree.locals[local as usize].mutable)
+        {
+            callee = self.writable(callee)?;
+        }
+        let mut frame = Frame::new(instance);
+        for (position, &local) in closure.captures.iter().enumerate() {
+            let field = self.field(&callee, 0, position)?;
+            let borrowed = if closure.by_move { None } else { self.referent(&field)? };
+            frame.locals.insert(local, borrowed.unwrap_or(field));
+        }
+        self.in_frame(frame, None, |this| {
+            this.bind_arguments(&closure.params, args)?;
+            this.expr(&closure.body)
+        })
+    }
+}
