@@ -1,4 +1,4 @@
-//! Random kernels that do little but loop, compute indices, and check them.
+//! Random kernels that do little but loop, set variables, compute indices, and check them.
 //!
 //! Their indices are mostly in bounds and sometimes just outside, and their scalars are mostly small
 //! and sometimes at the edge of a type, which is where a wrong range would show.
@@ -32,12 +32,25 @@ pub(super) fn module(rng: &mut Rng) -> Module {
     }
     let len = values[1];
     let values = [&values[..1], &values[2..]].concat();
-    let mut writer =
-        Writer { b, rng, arrays, counts, total, len, values, loops: Vec::new(), sites: 0 };
+    let (variables, scopes, loops, sites) = Default::default();
+    let mut writer = Writer {
+        b,
+        rng,
+        arrays,
+        counts,
+        module,
+        total,
+        variables,
+        scopes,
+        len,
+        values,
+        loops,
+        sites,
+    };
     writer.statements(3);
     let result = writer.b.load(total);
-    module.add_function(writer.b.finish_returning(vec![result]));
-    module
+    writer.module.add_function(writer.b.finish_returning(vec![result]));
+    writer.module
 }
 
 pub(super) fn launch(module: &Module, rng: &mut Rng) -> (Case, Vec<(u64, u64)>) {
@@ -59,7 +72,12 @@ struct Writer<'a> {
     rng: &'a mut Rng,
     arrays: [MemoryId; 3],
     counts: MemoryId,
+    module: Module,
     total: Address,
+    /// The variables that are in scope.
+    variables: Vec<Address>,
+    /// The enclosing scopes.
+    scopes: Vec<Label>,
     len: Value,
     /// The `I64`s that are visible.
     values: Vec<Value>,
@@ -70,7 +88,8 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn value(&mut self) -> Value {
-        match self.rng.below(10) {
+        match self.rng.below(12) {
+            10 | 11 if !self.variables.is_empty() => self.b.load(self.rng.pick(&self.variables)),
             0 | 1 => self.b.constant(Type::I64, self.rng.below(6).into()),
             2..=5 => self.rng.pick(&self.values[self.values.len().saturating_sub(3)..]),
             _ => self.rng.pick(&self.values),
@@ -177,8 +196,24 @@ impl Writer<'_> {
     }
 
     fn statements(&mut self, depth: u32) {
-        for _ in 0..2 + self.rng.below(5) {
-            match self.rng.below(12) {
+        for _ in 0..2 + self.rng.below(6) {
+            match self.rng.below(18) {
+                12..=14 => self.assign(),
+                15 if depth > 0 => self.option(depth - 1),
+                16 if depth > 0 => {
+                    let label = self.b.function.new_label();
+                    self.scopes.push(label);
+                    let body = self.nested(|writer| {
+                        writer.statements(depth - 1);
+                        Exit::Break(label, Vec::new())
+                    });
+                    self.scopes.pop();
+                    self.b.push(Inst::Scope { label, body, results: Vec::new() });
+                }
+                17 if !self.scopes.is_empty() => {
+                    let (condition, label) = (self.condition(), self.rng.pick(&self.scopes));
+                    self.branch(condition, Writer::assign, |_| Exit::Break(label, Vec::new()));
+                }
                 0..=3 => {
                     let value = self.expression();
                     self.values.push(value);
@@ -212,11 +247,63 @@ impl Writer<'_> {
         }
     }
 
+    fn declare(&mut self) -> Address {
+        let memory = self.module.add_memory("x", Space::Private { cell: Cell::I64, len: 1 });
+        self.b.push(Inst::Forget(memory));
+        Address { memory, ..self.total }
+    }
+
+    fn assign(&mut self) {
+        let value = if self.rng.percent(50) { self.value() } else { self.expression() };
+        if self.variables.is_empty() || self.rng.percent(25) {
+            let variable = self.declare();
+            self.variables.push(variable);
+            return self.b.store(variable, value);
+        }
+        self.b.store(self.rng.pick(&self.variables), value);
+    }
+
+    fn branch(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self) -> Exit,
+    ) {
+        let then = self.nested(|writer| (then(writer), Exit::Yield(Vec::new())).1);
+        let otherwise = self.nested(otherwise);
+        self.b.push(Inst::If { condition, then, otherwise, results: Vec::new() });
+    }
+
+    /// Makes an `Option` as the lowering does, and matches on it.
+    fn option(&mut self, depth: u32) {
+        let (tag, payload, condition) = (self.declare(), self.declare(), self.condition());
+        let [none, some] = [0, 1].map(|number| self.b.constant(Type::I64, number));
+        let make = |writer: &mut Self| {
+            let value = writer.expression();
+            writer.b.store(payload, value);
+            writer.b.store(tag, some);
+        };
+        self.branch(condition, make, |writer| {
+            (writer.b.store(tag, none), Exit::Yield(Vec::new())).1
+        });
+        let found = self.b.load(tag);
+        let found = self.b.compare(Compare::Eq, found, some);
+        let take = |writer: &mut Self| {
+            writer.variables.push(payload);
+            writer.statements(depth);
+        };
+        self.branch(found, take, |writer| match writer.loops.last().cloned() {
+            Some((label, _)) if writer.rng.percent(50) => Exit::Break(label, vec![writer.value()]),
+            _ => (writer.assign(), Exit::Yield(Vec::new())).1,
+        });
+    }
+
     fn nested(&mut self, body: impl FnOnce(&mut Self) -> Exit) -> Block {
-        let visible = self.values.len();
+        let (visible, declared) = (self.values.len(), self.variables.len());
         self.b.open();
         let exit = body(self);
         self.values.truncate(visible);
+        self.variables.truncate(declared);
         self.b.close(exit)
     }
 
