@@ -16,6 +16,12 @@ pub(crate) fn each_block<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Block)
     block.walk(&mut |statement| statement.inst.blocks(&mut *visit));
 }
 
+/// Visits each use of a value in a block, at any depth.
+pub(crate) fn each_use(block: &Block, visit: &mut impl FnMut(Value)) {
+    block.walk(&mut |statement| statement.inst.operands(|&value| visit(value)));
+    each_block(block, &mut |block| block.exit.values().iter().for_each(|&value| visit(value)));
+}
+
 /// Whether a block inside a statement has such an exit.
 pub(crate) fn has_exit(inst: &Inst, wanted: &impl Fn(&Exit) -> bool) -> bool {
     let mut found = false;

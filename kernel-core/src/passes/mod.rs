@@ -11,6 +11,7 @@ mod hoist;
 mod inline;
 mod jam;
 mod narrow;
+mod nests;
 mod promote;
 mod runs;
 mod scopes;
@@ -72,6 +73,7 @@ const OPTIMISE: &[Step] = &[
     Pass("inline", inline::run),
     RENUMBER,
     MELT,
+    While("nests", nests::run, &[MELT]),
     FLATTEN,
     UNROLL,
     All(POLISH),

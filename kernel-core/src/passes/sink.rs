@@ -2,7 +2,7 @@
 //! of a fault's message move off the way that threads take.
 
 use super::edit::each_body;
-use crate::analysis::shape::{each_block, yields};
+use crate::analysis::shape::{each_use, yields};
 use crate::ir::{Block, Inst, Module, Value};
 use rustc_hash::FxHashMap;
 
@@ -13,11 +13,6 @@ pub(super) fn run(module: &mut Module) -> bool {
         body.walk_blocks_mut(&mut |block| sink(block, &uses));
         false
     })
-}
-
-fn each_use(block: &Block, visit: &mut impl FnMut(Value)) {
-    block.walk(&mut |statement| statement.inst.operands(|&value| visit(value)));
-    each_block(block, &mut |block| block.exit.values().iter().for_each(|&value| visit(value)));
 }
 
 fn sink(block: &mut Block, uses: &[u32]) {
