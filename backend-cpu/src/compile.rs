@@ -1,14 +1,18 @@
 //! The way from a device module to machine code.
 
 use crate::analysis::{self, Flow, Gang, Pressure, Role, Shapes};
-use crate::machine::{Target, VECTOR, allocate};
+use crate::machine::{Registers, Target, VECTOR, allocate};
 use crate::vectorise::{Kernel, Layout, vectorise};
 use anykern_core::backend::{Code, DriverError};
-use anykern_core::ir::{Inst, Module};
+use anykern_core::ir::{Inst, Module, Space};
 
 /// The bytes of an image before its constants. They start with the offset of its entry point.
 /// The code follows the constants, and last comes a byte for the role of each binding.
 const HEADER: usize = 64;
+
+/// Gangs are widened only while their code and their private arrays fit the nearest caches.
+const WIDENED_STATEMENTS: usize = 6000;
+const WIDENED_PRIVATE_BYTES: u64 = 16 << 10;
 
 /// Choices that change the speed of the code, and never its results.
 #[derive(Clone, Copy, Debug)]
@@ -39,13 +43,7 @@ pub(crate) fn compile(
     let (module, registers) = (&module, t.registers());
     let entry = module.function(module.entry);
 
-    let mut gang = Gang::smallest(module.group, registers.vector_bytes);
-    let flow = Flow::of(entry);
-    let pressure = Pressure::of(entry, &flow, &Shapes::of(module, entry, &flow, &gang));
-    let vector_registers = registers.by_class[VECTOR as usize].into_iter().count();
-    gang.mask_width = pressure.usual_width();
-    gang = gang.widened(tuning.vectors.unwrap_or(pressure.factor(vector_registers)));
-
+    let gang = choose_gang(module, &registers, tuning);
     let mut takes_turns = false;
     entry.body.walk(&mut |statement| takes_turns |= statement.inst == Inst::Barrier);
     takes_turns &= gang.per_group() > 1;
@@ -57,8 +55,7 @@ pub(crate) fn compile(
 
     let (mut allocated, mut spills, mut spill_bytes) = (Vec::new(), Vec::new(), 0);
     for &id in &functions {
-        let function = allocate(vectorise(&mut t, &kernel, id), &registers)
-            .map_err(|error| DriverError::Bug(format!("cannot allocate registers: {error}")))?;
+        let function = allocate(vectorise(&mut t, &kernel, id), &registers)?;
         spills.push(spill_bytes);
         spill_bytes += function.spill_bytes().next_multiple_of(registers.vector_bytes);
         allocated.push(function);
@@ -80,6 +77,34 @@ pub(crate) fn compile(
         bindings: layout.bindings.iter().map(|&(usage, _)| usage).collect(),
         scratch,
     })
+}
+
+fn choose_gang(module: &Module, registers: &Registers, tuning: Tuning) -> Gang {
+    let (entry, smallest) =
+        (module.function(module.entry), Gang::smallest(module.group, registers.vector_bytes));
+    let flow = Flow::of(entry);
+    let pressure = Pressure::of(entry, &flow, &Shapes::of(module, entry, &flow, &smallest));
+    let statements: usize = module
+        .callees_first()
+        .into_iter()
+        .map(|id| analysis::size(&module.function(id).body))
+        .sum();
+    let private =
+        module.memories_used().swap_remove(module.entry.index()).into_iter().map(|id| match module
+            .memory(id)
+            .space
+        {
+            Space::Private { cell, len } => {
+                u64::from(len) * u64::from(cell.size() * smallest.lanes)
+            }
+            _ => 0,
+        });
+    let factor = (pressure.factor(registers.by_class[VECTOR as usize].into_iter().count())
+        as usize)
+        .min(WIDENED_STATEMENTS / statements.max(1))
+        .min((WIDENED_PRIVATE_BYTES / private.sum::<u64>().max(1)) as usize);
+    Gang { mask_width: pressure.usual_width(), ..smallest }
+        .widened(tuning.vectors.unwrap_or(factor as u32))
 }
 
 /// Of code that [`compile`] made, the offset of the first instruction and the role of each binding.

@@ -26,7 +26,7 @@ impl Gang {
     /// Makes gangs up to `factor` times as wide, as far as that leaves no more lanes idle.
     pub(crate) fn widened(mut self, factor: u32) -> Gang {
         let (most, padded) = (self.lanes * factor, self.row().next_multiple_of(self.lanes));
-        while self.lanes < most && padded.is_multiple_of(2 * self.lanes) {
+        while 2 * self.lanes <= most && padded.is_multiple_of(2 * self.lanes) {
             self.lanes *= 2;
         }
         self

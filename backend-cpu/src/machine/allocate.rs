@@ -1,9 +1,10 @@
 //! Presents a function to `regalloc2`, and reads its answer.
 
 use super::{BlockId, Exit, Function, Inst, Operation, Registers, VECTOR};
+use anykern_core::backend::DriverError;
 use regalloc2::{
-    Allocation, Block, Edit, InstOrEdit, InstRange, MachineEnv, Operand, Output, PRegSet,
-    RegAllocError, RegClass, RegallocOptions, VReg,
+    Allocation, Block, Edit, InstOrEdit, InstRange, MachineEnv, Operand, Output, PRegSet, RegClass,
+    RegallocOptions, VReg,
 };
 use std::ops::Range;
 
@@ -45,7 +46,14 @@ impl<O> Allocated<O> {
 pub(crate) fn allocate<O: Operation>(
     function: Function<O>,
     registers: &Registers,
-) -> Result<Allocated<O>, RegAllocError> {
+) -> Result<Allocated<O>, DriverError> {
+    // An instruction adds at most one temporary.
+    let needed =
+        function.vregs + function.blocks.iter().map(|block| block.insts.len()).sum::<usize>();
+    if needed > VReg::MAX {
+        let what = "machine instructions in one function";
+        return Err(DriverError::Limit { what, needed: needed as u64, limit: VReg::MAX as u64 });
+    }
     let machine = MachineEnv {
         preferred_regs_by_class: registers.by_class,
         non_preferred_regs_by_class: [PRegSet::empty(); 3],
@@ -54,7 +62,8 @@ pub(crate) fn allocate<O: Operation>(
     };
     let problem = Problem::new(&function, registers);
     let options = RegallocOptions { validate_ssa: cfg!(test), ..Default::default() };
-    let output = regalloc2::run(&problem, &machine, &options)?;
+    let output = regalloc2::run(&problem, &machine, &options)
+        .map_err(|error| DriverError::Bug(format!("cannot allocate registers: {error}")))?;
     Ok(Allocated { function, problem, output })
 }
 
