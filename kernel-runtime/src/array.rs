@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 /// An array of `T` that a launch or a copy can read: a slice, a `Vec`, a fixed array, a
 /// [`View`](crate::View), a [`Buffer`](crate::Buffer) or a slice of one, or a reference or smart
-/// pointer to any of these.
+/// pointer to any of these. With the feature `ndarray`, so are that crate's arrays, in any layout.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an array of `{T}`",
     label = "expected an array of `{T}`",

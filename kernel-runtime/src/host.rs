@@ -17,8 +17,8 @@ pub(crate) struct ElementType {
     pub(crate) name: fn() -> &'static str,
     pub(crate) layout: Layout,
     pub(crate) describe: fn() -> DataType,
-    encode: unsafe fn(*const u8, Range<usize>, &mut [u8]),
-    decode: unsafe fn(*mut u8, Range<usize>, &[u8]) -> Result<()>,
+    encode: unsafe fn(*mut u8, Run, &mut [u8]),
+    decode: unsafe fn(*mut u8, Run, &[u8]) -> Result<()>,
 }
 
 impl ElementType {
@@ -34,30 +34,41 @@ impl ElementType {
             }
         }
     }
+}
 
-    /// Whether the host's bytes are the device's, and all of them are initialised.
-    fn is_plain(&self) -> bool {
-        self.layout.host && !self.layout.padded
+/// Elements at even distances, which follow one another in row-major order.
+#[derive(Clone, Copy)]
+struct Run {
+    /// The row-major position of the first.
+    index: usize,
+    len: usize,
+    /// In elements, from the start of the array.
+    offset: isize,
+    stride: isize,
+}
+
+impl Run {
+    fn element<T>(self, start: *mut u8, nth: usize) -> *mut T {
+        start.cast::<T>().wrapping_offset(self.offset + nth as isize * self.stride)
     }
 }
 
 /// # Safety
-/// `start` must be the start of a live slice of `T` that has the elements `range`.
-unsafe fn encode<T: DeviceType>(start: *const u8, range: Range<usize>, bytes: &mut [u8]) {
-    // SAFETY: the caller's promise.
-    let values = unsafe { slice::from_raw_parts(start.cast::<T>().add(range.start), range.len()) };
-    for (i, value) in values.iter().enumerate() {
-        value.encode(&mut bytes[i * T::LAYOUT.size..]);
-    }
-}
-
-/// # Safety
-/// `start` must be the start of room for the elements `range` of `T`, which nobody else uses.
-unsafe fn decode<T: DeviceType>(start: *mut u8, range: Range<usize>, bytes: &[u8]) -> Result<()> {
-    for (i, index) in range.enumerate() {
-        let value = decode_one::<T>(&bytes[i * T::LAYOUT.size..], index)?;
+/// The run must be of live elements of `T`.
+unsafe fn encode<T: DeviceType>(start: *mut u8, run: Run, bytes: &mut [u8]) {
+    for nth in 0..run.len {
         // SAFETY: the caller's promise.
-        unsafe { start.cast::<T>().add(index).write(value) };
+        unsafe { &*run.element::<T>(start, nth) }.encode(&mut bytes[nth * T::LAYOUT.size..]);
+    }
+}
+
+/// # Safety
+/// The run must be of room for elements of `T`, which nobody else uses.
+unsafe fn decode<T: DeviceType>(start: *mut u8, run: Run, bytes: &[u8]) -> Result<()> {
+    for nth in 0..run.len {
+        let value = decode_one::<T>(&bytes[nth * T::LAYOUT.size..], run.index + nth)?;
+        // SAFETY: the caller's promise.
+        unsafe { run.element::<T>(start, nth).write(value) };
     }
     Ok(())
 }
@@ -67,12 +78,14 @@ pub(crate) fn decode_one<T: DeviceType>(bytes: &[u8], index: usize) -> Result<T>
     T::decode(bytes).ok_or_else(|| Error::InvalidValue { ty: type_name::<T>(), index })
 }
 
-/// A `&[T]` or a `&mut [T]`.
+/// A `&[T]` or a `&mut [T]`, or another library's borrow of an array.
 pub(crate) struct HostSlice<'a> {
     start: *mut u8,
     len: usize,
     /// None for a single row.
     shape: Option<&'a [usize]>,
+    /// In elements. None if they follow one another in row-major order.
+    strides: Option<&'a [isize]>,
     element: &'static ElementType,
     writable: bool,
     borrow: PhantomData<&'a ()>,
@@ -89,7 +102,29 @@ impl<'a> HostSlice<'a> {
 
     fn from_raw<T: DeviceType>(start: *mut T, len: usize, writable: bool) -> Self {
         let element = ElementType::of::<T>();
-        HostSlice { start: start.cast(), len, shape: None, element, writable, borrow: PhantomData }
+        HostSlice {
+            start: start.cast(),
+            len,
+            shape: None,
+            strides: None,
+            element,
+            writable,
+            borrow: PhantomData,
+        }
+    }
+
+    /// # Safety
+    /// These must describe elements that are borrowed for `'a`. If they are `writable`, the borrow
+    /// must be mutable, and no two of them may be in one place.
+    #[cfg(feature = "ndarray")]
+    pub(crate) unsafe fn strided<T: DeviceType>(
+        start: *mut T,
+        shape: &'a [usize],
+        strides: Option<&'a [isize]>,
+        writable: bool,
+    ) -> Self {
+        let dense = HostSlice::from_raw(start, shape.iter().product(), writable);
+        HostSlice { shape: Some(shape), strides, ..dense }
     }
 
     pub(crate) fn with_shape(self, shape: &'a [usize]) -> Self {
@@ -116,14 +151,19 @@ impl<'a> HostSlice<'a> {
 
     /// The address, if a kernel can use the elements where they are.
     pub(crate) fn in_place(&self) -> Option<*mut u8> {
-        self.element.layout.host.then_some(self.start)
+        (self.element.layout.host && self.strides.is_none()).then_some(self.start)
+    }
+
+    /// Whether the host's bytes are the device's, and all of them are initialised.
+    fn is_plain(&self) -> bool {
+        self.in_place().is_some() && !self.element.layout.padded
     }
 
     /// The elements as a device stores them, if that takes no conversion.
     pub(crate) fn as_bytes(&self) -> Option<&[u8]> {
         let size = self.device_size() as usize;
         // SAFETY: the slice is borrowed, and a plain type has no uninitialised bytes.
-        self.element.is_plain().then(|| unsafe { slice::from_raw_parts(self.start, size) })
+        self.is_plain().then(|| unsafe { slice::from_raw_parts(self.start, size) })
     }
 
     /// Like [`as_bytes`](Self::as_bytes), to write.
@@ -131,21 +171,46 @@ impl<'a> HostSlice<'a> {
         assert!(self.writable);
         let size = self.device_size() as usize;
         // SAFETY: the slice is borrowed mutably, and any bytes are a value of a plain type.
-        self.element.is_plain().then(|| unsafe { slice::from_raw_parts_mut(self.start, size) })
+        self.is_plain().then(|| unsafe { slice::from_raw_parts_mut(self.start, size) })
     }
 
     /// Writes some elements to the start of `bytes`, as a device stores them.
     pub(crate) fn encode(&self, range: Range<usize>, bytes: &mut [u8]) {
-        assert!(range.start <= range.end && range.end <= self.len);
-        // SAFETY: `element` is the type of the borrowed slice, which has that range.
-        unsafe { (self.element.encode)(self.start, range, bytes) }
+        for (run, at) in self.runs(range) {
+            // SAFETY: `element` is the type of the borrowed array, which has that run.
+            unsafe { (self.element.encode)(self.start, run, &mut bytes[at..]) }
+        }
     }
 
     /// Sets some elements from the start of `bytes`. It stops at the first invalid one.
     pub(crate) fn decode(&mut self, range: Range<usize>, bytes: &[u8]) -> Result<()> {
-        assert!(self.writable && range.end <= self.len);
-        // SAFETY: `element` is the type of the mutably borrowed slice, which has that range.
-        unsafe { (self.element.decode)(self.start, range, bytes) }
+        assert!(self.writable);
+        // SAFETY: `element` is the type of the mutably borrowed array, which has that run.
+        let decode = |(run, at)| unsafe { (self.element.decode)(self.start, run, &bytes[at..]) };
+        self.runs(range).try_for_each(decode)
+    }
+
+    /// The runs that make up a range of elements, each with where its bytes start among theirs.
+    fn runs(&self, range: Range<usize>) -> impl Iterator<Item = (Run, usize)> {
+        assert!(range.end <= self.len);
+        let (shape, strides) = match self.strides {
+            Some(strides) => (self.shape(), strides),
+            None => (slice::from_ref(&self.len), &[1][..]),
+        };
+        let mut index = range.start;
+        std::iter::from_fn(move || {
+            let (&width, &stride) =
+                shape.last().zip(strides.last()).filter(|_| index < range.end)?;
+            let (mut offset, mut rest) = (0, index);
+            for (extent, stride) in shape.iter().zip(strides).rev() {
+                offset += (rest % extent) as isize * stride;
+                rest /= extent;
+            }
+            let len = (width - index % width).min(range.end - index);
+            let run = Run { index, len, offset, stride };
+            index += len;
+            Some((run, (run.index - range.start) * self.element.layout.size))
+        })
     }
 }
 

@@ -11,6 +11,8 @@ mod headroom;
 mod host;
 mod kernel;
 mod launch;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod number;
 mod shape;
 #[cfg(test)]
