@@ -67,7 +67,7 @@ kernel void nbody(OUT(float) acceleration, IN(float4) bodies, float softening, i
 
 ulong times(ulong a, ulong b) { return a * b & ((1ul << 46) - 1); }
 
-kernel void npb_ep(OUT(double) partials, int pairs, int batches) {
+kernel void npb_ep_f64(OUT(double) partials, int pairs, int batches) {
     local double sums[MAX_GROUP];
     const ulong multiplier = 1220703125;
     const double scale = 1.0 / (1ul << 45);

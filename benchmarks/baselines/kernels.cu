@@ -75,7 +75,7 @@ typedef unsigned long long u64;
 
 __device__ u64 times(u64 a, u64 b) { return a * b & ((1ull << 46) - 1); }
 
-KERNEL npb_ep(OUT(double) partials, int pairs, int batches) {
+KERNEL npb_ep_f64(OUT(double) partials, int pairs, int batches) {
     const u64 multiplier = 1220703125;
     const double scale = 1.0 / (1ull << 45);
     double sum_x = 0, sum_y = 0;

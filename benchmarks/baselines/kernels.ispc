@@ -70,7 +70,7 @@ static inline double vector_log(double x) {
     return (int)(shifted >> 52) * 0.6931471805599453d + s * series;
 }
 
-export void npb_ep(PART, OUT(double) partial, SCALAR(int) pairs, SCALAR(int) batches) {
+export void npb_ep_f64(PART, OUT(double) partial, SCALAR(int) pairs, SCALAR(int) batches) {
     const uniform uint64 multiplier = 1220703125;
     const uniform double scale = 1.0d / (1ull << 45);
     double sum_x = 0, sum_y = 0;
