@@ -3,6 +3,8 @@
 // The output is binding 0, the inputs follow, and the scalars are binding 7. The caller defines
 // `Real`.
 
+enable wgpu_f64;
+
 override WIDTH: u32;
 override HEIGHT: u32;
 

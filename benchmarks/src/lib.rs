@@ -1,1 +1,0 @@
-//! Each workload beside its hand-written baseline.
