@@ -34,6 +34,8 @@ pub mod math;
 
 pub mod passes;
 
+mod soft;
+
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 

@@ -2,9 +2,12 @@
 
 use crate::kernels::{map_words, run};
 use crate::{devices, portable_devices};
-use anykern_core::backend::{Backend, DriverError, Span};
-use anykern_core::ir::{Address, Binary, Builder, Cell, Compare, Exit, Space, Type, Value};
-use anykern_core::testing::Rng;
+use anykern_core::backend::{Backend, Capabilities, DriverError, Span};
+use anykern_core::ir::{
+    Address, Binary, Builder, Cell, Compare, Exit, Memory, Module, Space, Type, Value,
+};
+use anykern_core::legalise::legalise;
+use anykern_core::testing::{Rng, check_random_with};
 
 #[test]
 fn transfers_of_many_pieces_arrive_at_any_offset() {
@@ -38,9 +41,27 @@ fn a_private_array_may_have_64_kib() {
         b.load(Address::element(memory, Cell::I32, word))
     });
     let indices = [0, 77, 9000, LEN - 1];
-    for device in devices() {
+    for device in devices().chain(portable_devices()) {
         assert_eq!(run(&device, &module, &indices).unwrap(), indices.map(|i| i * i));
     }
+}
+
+/// Makes every private array so large that the groups of most launches must take turns.
+fn inflate(module: &mut Module, capabilities: &Capabilities) {
+    legalise(module, capabilities);
+    let is_private = |memory: &&Memory| matches!(memory.space, Space::Private { .. });
+    let count = module.memories.iter().filter(is_private).count() as u32;
+    let threads: u32 = module.group.iter().product();
+    for memory in &mut module.memories {
+        if let Space::Private { cell, len } = &mut memory.space {
+            *len = (*len).max((48 << 20) / count / threads / cell.size());
+        }
+    }
+}
+
+#[test]
+fn random_modules_with_their_private_arrays_in_a_buffer() {
+    devices().for_each(|device| check_random_with(&device, 4 << 32..(4 << 32) + 4, inflate));
 }
 
 /// `if x == 0 { 0 } else if x == 1 { 3 } else ...`, from link `first` on.

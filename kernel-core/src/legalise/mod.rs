@@ -12,7 +12,10 @@ mod pairs;
 mod reduced;
 mod retype;
 mod rewrite;
+mod routines;
 mod runs;
+#[cfg(test)]
+mod tests;
 
 pub use reduced::{reduced_for_tests, without};
 
@@ -26,6 +29,7 @@ use std::borrow::Cow;
 /// Launch the result with [`parameters`].
 pub fn legalise(module: &mut Module, target: &Capabilities) {
     float_atomics::remove(module, target.float_atomics && target.float64);
+    routines::link(module, target);
     if !target.narrow_cells {
         narrow_cells::remove(module);
     }

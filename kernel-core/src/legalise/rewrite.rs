@@ -8,14 +8,19 @@ pub(super) fn expand(
     module: &mut Module,
     mut replace: impl FnMut(&mut Builder, &Inst) -> Option<Vec<Value>>,
 ) {
-    for function in &mut module.functions {
-        let (mut builder, mut body) = reopen(function);
-        let mut standins =
-            (0..builder.function.value_count() as u32).map(Value).collect::<Vec<_>>();
-        expand_block(&mut builder, &mut body, &mut standins, &mut replace);
-        *function = builder.function;
-        function.body = body;
-    }
+    module.functions.iter_mut().for_each(|function| expand_function(function, &mut replace));
+}
+
+/// As [`expand`], in one function.
+pub(super) fn expand_function(
+    function: &mut Function,
+    mut replace: impl FnMut(&mut Builder, &Inst) -> Option<Vec<Value>>,
+) {
+    let (mut builder, mut body) = reopen(function);
+    let mut standins = (0..builder.function.value_count() as u32).map(Value).collect::<Vec<_>>();
+    expand_block(&mut builder, &mut body, &mut standins, &mut replace);
+    *function = builder.function;
+    function.body = body;
 }
 
 /// Takes a function apart into its body, and a builder that has all the rest.

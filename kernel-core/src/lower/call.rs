@@ -303,7 +303,8 @@ impl Lowering {
             (_, Some(Receiver::Value)) => self.load(&target)?,
             (_, Some(Receiver::Mutable)) => Value::reference(self.writable(target)?),
             (_, None) if !from_library => {
-                return self.reject(format!("kernels do not have the method `{name}` on this type"));
+                return self
+                    .reject(format!("kernels do not have the method `{name}` on this type"));
             }
             (_, None) if matches!(form, Form::Scalar(_)) => self.load(&target)?,
             _ => Value::reference(target),
