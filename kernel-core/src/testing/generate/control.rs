@@ -138,9 +138,11 @@ impl Generator<'_, '_> {
         let (mark, outer) = (self.known.len(), (self.converged, self.repeats));
         (self.converged, self.repeats) = (converged, self.repeats * most);
         self.b.open();
-        self.known.push(Known { value: params[0], uniform, used: true, max: Some(most) });
-        params[1..].iter().for_each(|&param| self.learn(param, false));
         let step = if down { u64::MAX } else { self.rng().pick(&[1, 1, 1, 2]) };
+        // The way out sees a counter that has stepped past its end.
+        let max = Some(most + u32::from(step == 2));
+        self.known.push(Known { value: params[0], uniform, used: true, max });
+        params[1..].iter().for_each(|&param| self.learn(param, false));
         let next = self.b.binary_with(Binary::Add, params[0], step);
         let test = |g: &mut Self, target: &Target, counter| {
             let less =
