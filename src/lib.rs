@@ -1,5 +1,7 @@
 //! Compute kernels in ordinary Rust, with the same bits on CUDA, OpenCL, wgpu and the CPU.
 
+pub mod math;
+
 pub use anykern_core::lang::{Float, Thread};
 pub use anykern_core::types::DeviceType;
 pub use anykern_macros::{DeviceType, device, kernel};

@@ -1,6 +1,7 @@
 //! The methods of floats, and the trait that covers both formats.
 
 use crate::front::{On, Op, Operand, Scalar, Zero, op};
+use crate::math::generic::Routines;
 use crate::types::DeviceType;
 use anykern_macros::builtin;
 use std::fmt::{Debug, Display};
@@ -48,6 +49,7 @@ pub trait Twins:
     Scalar
     + Operand
     + GenericFloatMethods
+    + Routines<Self>
     + Op<op::PartialEq, Self>
     + Op<op::PartialOrd, Self>
     + Op<op::Default, ()>

@@ -27,6 +27,7 @@ pub use float::Float;
 pub use thread::Thread;
 
 use crate::front::BuiltinMethod;
+use crate::math::generic::ROUTINE_METHODS;
 
 /// The traits that every witness imports.
 pub mod stubs {
@@ -53,7 +54,7 @@ static TYPES: &[(&str, &[Table])] = {
         ("bool", &[integer::BOOL_METHODS]),
         ("signed", &[integer::INTEGER_METHODS, integer::SIGNED_METHODS]),
         ("unsigned", &[integer::INTEGER_METHODS, integer::UNSIGNED_METHODS]),
-        ("float", &[float::FLOAT_METHODS, float::GENERIC_FLOAT_METHODS]),
+        ("float", &[float::FLOAT_METHODS, float::GENERIC_FLOAT_METHODS, ROUTINE_METHODS]),
         ("slice", &[slice::SLICE_METHODS, slice::ARRAY_METHODS]),
         ("core::Option", &[option::OPTION_METHODS, option::OPTION_REF_METHODS]),
         ("core::Result", &[option::RESULT_METHODS]),

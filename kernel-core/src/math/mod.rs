@@ -13,6 +13,7 @@
 #![expect(clippy::duplicate_mod, reason = "both formats compile the same algorithms")]
 
 pub mod double;
+pub mod generic;
 pub mod single;
 #[cfg(test)]
 mod tests;
