@@ -5,10 +5,14 @@
 
 use super::function::FunctionEmitter;
 use super::registers::{Operand, storage};
+use super::roots::is_one;
 use anykern_core::ir::{Binary, Compare, Convert, Op, Type, Unary, Value};
 
 impl FunctionEmitter<'_> {
     pub(super) fn operation(&mut self, result: Value, op: Op) {
+        if self.joined_roots.contains_key(&result) {
+            return;
+        }
         let (ty, to) = (self.function.ty(result), self.operand(result));
         match op {
             Op::Unary(op, a) => self.unary(op, ty, &to, a),
@@ -138,61 +142,16 @@ impl FunctionEmitter<'_> {
     }
 
     fn divide(&mut self, ty: Type, to: &str, a: Value, b: Value) {
-        let one = if ty == Type::F32 { 1f32.to_bits().into() } else { 1f64.to_bits() };
-        let reciprocal = self.function.as_constant(a) == Some(one);
-        let (t, precision, a) = (storage(ty), self.precision(ty), self.operand(a));
-        match self.definition(b) {
-            Some(Op::Unary(Unary::Sqrt, square)) if self.layout.module.fast_math => {
-                let flush = if ty == Type::F32 { ".ftz" } else { "" };
-                let square = self.in_register(square);
-                put!(self, "rsqrt.approx{flush}.{t} {to}, {square}");
-                if !reciprocal {
-                    put!(self, "mul.{t} {to}, {a}, {to}");
-                }
-            }
-            Some(Op::Unary(Unary::Sqrt, square))
-                if reciprocal && ty == Type::F32 && self.is_used_once(b) =>
-            {
-                self.reciprocal_of_root(to, square);
-            }
-            _ => {
-                let b = self.in_register(b);
-                if reciprocal {
-                    put!(self, "rcp.{precision}.{t} {to}, {b}");
-                } else {
-                    put!(self, "div.{precision}.{t} {to}, {a}, {b}");
-                }
-            }
+        if let Some(&square) = self.joined_roots.get(&b) {
+            return self.divide_by_root(ty, to, a, square);
         }
-    }
-
-    /// `1 / sqrt(x)` of `f32`, with both roundings. `sqrt.rn` and `rcp.rn` each take one step of
-    /// Newton's from an estimate, behind a test for extreme operands. Here one test serves both.
-    fn reciprocal_of_root(&mut self, to: &str, x: Value) {
-        const ORDINARY: std::ops::RangeInclusive<u32> = 0x0d00_0000..=f32::MAX.to_bits();
-        let x = self.in_register(x);
-        let mut float = |name: &str, from: &[&str]| self.compute(Type::F32, name, from);
-        let estimate = float("rsqrt.approx.ftz.f32", &[&x]);
-        let rough = float("mul.rn.f32", &[&x, &estimate]);
-        let slope = float("mul.rn.f32", &[&estimate, "0f3F000000"]);
-        let negated = float("neg.f32", &[&rough]);
-        let residue = float("fma.rn.f32", &[&negated, &rough, &x]);
-        let root = float("fma.rn.f32", &[&residue, &slope, &rough]);
-        let estimate = float("rcp.approx.ftz.f32", &[&root]);
-        let negated = float("neg.f32", &[&estimate]);
-        let residue = float("fma.rn.f32", &[&negated, &root, "0f3F800000"]);
-        put!(self, "fma.rn.f32 {to}, {estimate}, {residue}, {estimate}");
-
-        let [least, span] = [*ORDINARY.start(), ORDINARY.end() - ORDINARY.start()];
-        let bits = self.compute(Type::I32, "mov.b32", &[&x]);
-        let above = self.compute(Type::I32, "sub.s32", &[&bits, &least.to_string()]);
-        let ordinary = self.compute(Type::Bool, "setp.le.u32", &[&above, &span.to_string()]);
-        let done = format!("$ordinary{}", self.branches);
-        self.branches += 1;
-        put!(self, "@{ordinary} bra {done}");
-        put!(self, "sqrt.rn.f32 {to}, {x}");
-        put!(self, "rcp.rn.f32 {to}, {to}");
-        self.label(&done);
+        let (t, precision, b) = (storage(ty), self.precision(ty), self.in_register(b));
+        if is_one(self.function, a) {
+            put!(self, "rcp.{precision}.{t} {to}, {b}");
+        } else {
+            let a = self.operand(a);
+            put!(self, "div.{precision}.{t} {to}, {a}, {b}");
+        }
     }
 
     /// An amount modulo its own width, in 32 bits.

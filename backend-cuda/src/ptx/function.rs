@@ -3,11 +3,12 @@
 //! Arguments and results travel in `.param` arrays, eight bytes for each. The driver keeps them in
 //! registers, and inlines where it sees fit.
 
-use super::Layout;
 use super::registers::{Operand, Registers, storage};
 use super::stepping::Loops;
+use super::{Layout, roots};
 use anykern_core::backend::DriverError;
-use anykern_core::ir::{Block, Function, FunctionId, Inst, Location, Op, Space, Type, Value};
+use anykern_core::ir::{Function, FunctionId, Inst, Location, Op, Space, Type, Value};
+use std::collections::HashMap;
 use std::fmt::{self, Write};
 
 /// The state of spelling one function.
@@ -20,10 +21,10 @@ pub(super) struct FunctionEmitter<'a> {
     pub(super) break_results: Vec<&'a [Value]>,
     /// How many branches have taken a number for their labels.
     pub(super) branches: u32,
+    /// The square roots that are spelt as part of a division, each with its operand.
+    pub(super) joined_roots: HashMap<Value, Value>,
     /// For each value that an operation defines, that operation.
     definitions: Vec<Option<Op>>,
-    /// For each value, how often it is read.
-    uses: Vec<u32>,
     at: Location,
     body: String,
 }
@@ -38,8 +39,6 @@ impl<'a> FunctionEmitter<'a> {
                 definitions[value.index()] = Some(op);
             }
         });
-        let mut uses = vec![0; function.value_count()];
-        count_uses(&function.body, &mut uses);
         let mut emitter = FunctionEmitter {
             layout,
             function,
@@ -48,7 +47,7 @@ impl<'a> FunctionEmitter<'a> {
             break_results: vec![&[]; function.label_count()],
             branches: 0,
             definitions,
-            uses,
+            joined_roots: roots::joined(function, layout.module.fast_math),
             at: Location::default(),
             body: String::new(),
         };
@@ -97,10 +96,6 @@ impl<'a> FunctionEmitter<'a> {
 
     pub(super) fn definition(&self, value: Value) -> Option<Op> {
         self.definitions[value.index()]
-    }
-
-    pub(super) fn is_used_once(&self, value: Value) -> bool {
-        self.uses[value.index()] == 1
     }
 
     /// Reads the kernel's parameters, and gives its signature.
@@ -212,14 +207,6 @@ impl<'a> FunctionEmitter<'a> {
             ty => (ty, operand),
         }
     }
-}
-
-fn count_uses(block: &Block, uses: &mut [u32]) {
-    for statement in &block.statements {
-        statement.inst.operands(|value| uses[value.index()] += 1);
-        statement.inst.blocks(|inner| count_uses(inner, uses));
-    }
-    block.exit.values().iter().for_each(|value| uses[value.index()] += 1);
 }
 
 /// The declaration of an array of parameters, unless it is empty.

@@ -21,6 +21,7 @@ mod arithmetic;
 mod control;
 mod function;
 mod registers;
+mod roots;
 mod stepping;
 
 use anykern_core::backend::{BindingUse, Capabilities, Code, DriverError};

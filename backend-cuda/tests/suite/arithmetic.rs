@@ -37,7 +37,8 @@ fn reciprocal_roots(groups: u32) -> Case {
 #[test]
 fn the_reciprocal_of_every_root_rounds_twice() {
     let case = reciprocal_roots(1 << 24);
-    assert_eq!(assemble(&case.module).unwrap().matches("rsqrt.approx").count(), 1);
+    let ptx = assemble(&case.module).unwrap();
+    assert_eq!(["rsqrt.approx", "sqrt.rn"].map(|name| ptx.matches(name).count()), [1, 2]);
     for ordinal in testing::ordinals("cuda") {
         // SAFETY: the one access is to the one word.
         assert_eq!(unsafe { case.run_on(&anykern_cuda::open(ordinal).unwrap()) }[0], [0; 4]);
