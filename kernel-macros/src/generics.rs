@@ -114,14 +114,58 @@ pub(crate) fn twinned(ak: &TokenStream, generics: &Generics) -> Generics {
     twinned
 }
 
-/// A signature with a name for each `impl Trait` argument, and with twin bounds.
+/// A function pointer that has these bounds, if they are a closure's. It can stand for any closure
+/// in a witness, since the lowering takes closures by their value and not their type.
+fn function_pointer(bounds: &Bounds) -> Option<Type> {
+    let mut traits = bounds.iter().filter_map(|bound| match bound {
+        TypeParamBound::Trait(bound)
+            if !listed("Copy Clone Send Sync", names::last(&bound.path)) =>
+        {
+            Some(bound)
+        }
+        _ => None,
+    });
+    let only = traits.next().filter(|_| traits.next().is_none())?;
+    let (binder, PathArguments::Parenthesized(signature)) =
+        (&only.lifetimes, &only.path.segments.last()?.arguments)
+    else {
+        return None;
+    };
+    Some(parse_quote!(#binder fn #signature))
+}
+
+/// A signature with a function pointer for each `impl Fn` argument.
+pub(crate) fn with_function_pointers(signature: &Signature) -> Signature {
+    struct Replace;
+
+    impl VisitMut for Replace {
+        fn visit_type_mut(&mut self, ty: &mut Type) {
+            match ty {
+                Type::ImplTrait(anonymous)
+                    if let Some(pointer) = function_pointer(&anonymous.bounds) =>
+                {
+                    *ty = pointer
+                }
+                _ => visit_mut::visit_type_mut(self, ty),
+            }
+        }
+    }
+
+    let mut signature = signature.clone();
+    signature.inputs.iter_mut().for_each(|input| Replace.visit_fn_arg_mut(input));
+    signature
+}
+
+/// A signature with a name for each `impl Trait` argument but closures, and with twin bounds.
 pub(crate) fn prepared(ak: &TokenStream, signature: &Signature) -> Signature {
     struct NameImplTraits(Generics);
 
     impl VisitMut for NameImplTraits {
         fn visit_type_mut(&mut self, ty: &mut Type) {
             visit_mut::visit_type_mut(self, ty);
-            if let Type::ImplTrait(anonymous) = ty {
+            if let Type::ImplTrait(anonymous) = ty
+                && function_pointer(&anonymous.bounds).is_none()
+            {
                 let (name, bounds) =
                     (format_ident!("__Impl{}", self.0.params.len()), &anonymous.bounds);
                 self.0.params.push(parse_quote!(#name: #bounds));
@@ -139,12 +183,12 @@ pub(crate) fn prepared(ak: &TokenStream, signature: &Signature) -> Signature {
 
 /// The names of the type and const parameters, as arguments.
 pub(crate) fn arguments(generics: &Generics) -> Vec<&Ident> {
-    let name = |param| match param {
-        &GenericParam::Type(ref ty) => Some(&ty.ident),
+    let names = generics.params.iter().filter_map(|param| match param {
+        GenericParam::Type(ty) => Some(&ty.ident),
         GenericParam::Const(constant) => Some(&constant.ident),
         GenericParam::Lifetime(_) => None,
-    };
-    generics.params.iter().filter_map(name).collect()
+    });
+    names.collect()
 }
 
 /// The parameters and predicates of both lists.

@@ -89,8 +89,8 @@ nodes! {
         Tuple { fields: Vec<Expr> },
         Array { elements: Vec<Expr> },
         Repeat { element: Box<Expr>, len: SiteId },
-        /// A struct or a variant, by the last segment of its path.
-        Construct { name: String, site: Option<SiteId>, fields: Vec<(String, Expr)>, base: Option<Box<Expr>> },
+        /// A struct or a variant, by the last segment of its path, unless `constructor` names it.
+        Construct { name: String, site: Option<SiteId>, constructor: Option<SiteId>, fields: Vec<(String, Expr)>, base: Option<Box<Expr>> },
         Range { start: Option<Box<Expr>>, end: Option<Box<Expr>>, inclusive: bool },
         Field { base: Box<Expr>, name: String },
         Index { base: Box<Expr>, index: Box<Expr>, site: Option<SiteId> },
@@ -144,7 +144,7 @@ nodes! {
     }
 
     enum Statement {
-        Let { target: Typed, init: Option<Expr>, otherwise: Option<Expr> },
+        Let { target: Typed, init: Option<Box<Expr>>, otherwise: Option<Box<Expr>> },
         Expr { expr: Expr },
     }
 

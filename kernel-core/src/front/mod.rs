@@ -15,8 +15,8 @@ pub use data::{Adt, Data, Datum, Declared, Variant};
 pub use definition::{KernelDefinition, KernelFunction, parameter, thread_parameter};
 pub use op::{IndexProbe, Op, Operand, Scalar, WithIndexMut, WithoutIndexMut};
 pub use site::{
-    Constants, Site, adt_site, body, call_site, constant_site, length_site, operator_site,
-    scalar_site, type_site,
+    Constants, Site, adt_site, body, call_site, constant_site, length_site, name_site,
+    operator_site, scalar_site, type_site,
 };
 pub use witness::{
     On, Same, Slot, at, either, function_value, never, on, same_function, see, settled, tried,

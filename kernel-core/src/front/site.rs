@@ -2,6 +2,8 @@
 
 use super::{Adt, Body, Callee, Data, Datum, Declared, Def, Methods, Op, Scalar, Slot};
 use crate::types::Primitive;
+use std::any::type_name;
+use std::mem::needs_drop;
 
 /// One fact that a tree refers to by number.
 #[derive(Clone, Copy, Debug)]
@@ -12,12 +14,14 @@ pub enum Site {
     Length(usize),
     /// The type of a literal or a cast.
     Scalar(Primitive),
-    /// The name of a type to which values are coerced.
+    /// The name of a type to which values are coerced, or of a constructor.
     Type(&'static str),
     /// A position in [`Body::constants`].
     Constant(usize),
     /// The type of a struct literal or a variant.
     Adt(&'static Adt),
+    /// In place of a constant or an `Adt`: the name of a type that has a destructor.
+    Dropped(&'static str),
     /// What a call calls. It is lazy, since calls may form a cycle.
     Call(fn() -> Callee),
     /// The impl that an operator uses.
@@ -44,18 +48,26 @@ pub fn length_site<T, const N: usize>(_: Slot<[T; N]>) -> Site {
 
 /// Reads a [`Site::Type`].
 pub fn type_site<T: ?Sized>() -> Site {
-    Site::Type(std::any::type_name::<T>())
+    Site::Type(type_name::<T>())
+}
+
+/// Reads the [`Site::Type`] of a constructor.
+pub fn name_site<T>(_: Slot<T>) -> Site {
+    type_site::<T>()
 }
 
 /// Reads a [`Site::Constant`].
 pub fn constant_site<T: Data + ?Sized>(_: Slot<T>, value: &T, constants: &mut Constants) -> Site {
+    if needs_drop::<T>() {
+        return Site::Dropped(type_name::<T>());
+    }
     constants.push(value.__datum());
     Site::Constant(constants.len() - 1)
 }
 
 /// Reads a [`Site::Adt`].
 pub fn adt_site<T: Declared>(_: Slot<T>) -> Site {
-    Site::Adt(T::ADT)
+    if needs_drop::<T>() { Site::Dropped(T::ADT.name) } else { Site::Adt(T::ADT) }
 }
 
 /// Reads a [`Site::Call`].

@@ -31,22 +31,6 @@ pub trait IteratorMethods: Iterator + Sized {
         self.advance(n);
         self.next()
     }
-    fn advance(&mut self, count: usize) {
-        for _ in 0..count {
-            if self.next().is_none() {
-                break;
-            }
-        }
-    }
-    fn has_items(&self) -> bool {
-        false
-    }
-    fn is_pure(&self) -> bool {
-        false
-    }
-    fn stepping(self, step: usize) {
-        StepBy { inner: self, gap: step - 1, started: false }
-    }
 
     fn rev(self) -> iter::Rev<Self> {
         Rev { inner: self }
@@ -214,5 +198,26 @@ pub trait IteratorMethods: Iterator + Sized {
         cmp: Given<Method<op::Ord, B, ()>>,
     ) -> Option<Self::Item> {
         Some(self.map(|item| (key(&item), item)).max_by(|a, b| cmp(&a.0, &b.0))?.1)
+    }
+}
+
+// What an iterator does unless its own table knows better.
+#[builtin]
+impl AnyIterator {
+    fn advance(&mut self, count: usize) {
+        for _ in 0..count {
+            if self.next().is_none() {
+                break;
+            }
+        }
+    }
+    fn has_items(&self) -> bool {
+        false
+    }
+    fn is_pure(&self) -> bool {
+        false
+    }
+    fn stepping(self, step: usize) {
+        StepBy { inner: self, gap: step - 1, started: false }
     }
 }

@@ -130,9 +130,6 @@ pub trait OptionMethods<T>: Sized {
         }
         self.as_mut().unwrap()
     }
-    fn iterate(self) {
-        Once { item: self }
-    }
     fn iter(&self) -> std::option::Iter<'_, T> {
         Once { item: self.as_ref() }
     }
@@ -254,5 +251,12 @@ pub trait OrderingMethods: Sized {
     }
     fn then_with<F: FnOnce() -> Ordering>(self, f: F) -> Ordering {
         if self.is_eq() { f() } else { self }
+    }
+}
+
+#[builtin]
+impl AnyOption {
+    fn iterate(self) {
+        Once { item: self }
     }
 }

@@ -164,9 +164,6 @@ pub trait ArrayMethods<T, const N: usize>: Sized {
     fn map<F: FnMut(T) -> U, U>(self, mut f: F) -> [U; N] {
         array_from_fn(|i| f(*self.at(i)), self.len())
     }
-    fn iterate(self) {
-        Owned { array: self, positions: 0..self.len() }
-    }
     fn as_slice(&self) -> &[T] {
         self
     }
@@ -219,5 +216,12 @@ impl Owned {
     }
     fn item(&self, position: usize) {
         *self.array.at(self.positions.start + position)
+    }
+}
+
+#[builtin]
+impl Array {
+    fn iterate(self) {
+        Owned { array: self, positions: 0..self.len() }
     }
 }

@@ -76,11 +76,10 @@ impl Lowering {
             }
             if let [Statement { inst: Inst::Check { condition: holds, .. }, .. }] =
                 &mut block.statements[..]
+                && self.b.function.as_constant(*holds) == Some(0)
             {
-                if self.b.function.as_constant(*holds) == Some(0) {
-                    *holds = if when { self.unary(Unary::Not, condition) } else { condition };
-                    return self.b.extend(block.statements);
-                }
+                *holds = if when { self.unary(Unary::Not, condition) } else { condition };
+                return self.b.extend(block.statements);
             }
         }
         let stay = Block::new(Exit::Yield(Vec::new()));

@@ -183,7 +183,7 @@ impl Lowering {
                 self.invoke(&Function { name: name.into(), source: Source::Impl(methods) }, args)
             }
             (Resolved::Hidden(name), _) => self.reject(format!(
-                "on the host this calls an inherent method with no `#[device]`, in place of the trait's `{name}`; mark it too"
+                "`{name}` is both a trait's method and an inherent one, which the host prefers; put `#[device]` on the inherent `impl` too"
             )),
             (resolved, Source::Impl(methods)) => self.trait_method(name, methods, &resolved, args),
             (_, Source::Library) => self.library_function(name, args),

@@ -37,6 +37,17 @@ fn primitive(name: &str) -> Option<Primitive> {
     names.iter().position(|known| *known == name).map(|position| types[position])
 }
 
+/// The `B` of `a::A<T>::B<T>`.
+fn last_segment(path: &str) -> Option<&str> {
+    let mut depth = 0;
+    let outside_arguments = |&(at, letter): &(usize, char)| {
+        depth += i32::from(letter == '>' && !path[..at].ends_with('-')) - i32::from(letter == '<');
+        depth == 0 && letter != '<'
+    };
+    let (last, letter) = path.char_indices().rev().find(outside_arguments)?;
+    path[..last + letter.len_utf8()].rsplit("::").next()
+}
+
 /// The type of core's that a tree without sites means by this struct or variant.
 pub(super) fn core_type(name: &str) -> Option<&'static Adt> {
     match name {
@@ -83,7 +94,9 @@ impl Lowering {
                 self.array(&elements)
             }
             ExprKind::Repeat { element, len } => self.repeated(element, *len),
-            ExprKind::Construct { name, site, fields, base } => {
+            ExprKind::Construct { name, site, constructor, fields, base } => {
+                let declared = self.frame.instance.type_name(*constructor).and_then(last_segment);
+                let name = declared.unwrap_or(name);
                 self.construct(name, *site, fields, base.as_deref())
             }
             ExprKind::Range { start, end, inclusive } => {
@@ -167,8 +180,10 @@ impl Lowering {
     }
 
     pub(super) fn constant(&mut self, site: SiteId) -> Lowered {
-        let Site::Constant(position) = self.site(site) else {
-            unreachable!("the macro wrote this site")
+        let position = match self.site(site) {
+            Site::Constant(position) => position,
+            Site::Dropped(ty) => return self.has_destructor(ty),
+            _ => unreachable!("the macro wrote this site"),
         };
         let instance = self.frame.instance.clone();
         self.datum(&instance.constants[position])
@@ -234,6 +249,7 @@ impl Lowering {
             given.iter().map(|(_, field)| self.expr(field)).collect::<Lowered<Vec<_>>>()?;
         let adt = match site.map(|site| self.site(site)) {
             Some(Site::Adt(adt)) => adt,
+            Some(Site::Dropped(ty)) => return self.has_destructor(ty),
             _ if let Some(adt) = core_type(name) => adt,
             _ => {
                 let names: Vec<_> = given.iter().map(|(name, _)| name.as_str()).collect();
@@ -261,6 +277,10 @@ impl Lowering {
     pub(super) fn variant_position(&self, adt: &Adt, name: &str) -> Lowered<usize> {
         let found = adt.variants.iter().position(|variant| !adt.is_enum || variant.name == name);
         found.map_or_else(|| self.renamed(adt, name), Ok)
+    }
+
+    fn has_destructor(&self, ty: &str) -> Lowered {
+        self.reject(format!("`{ty}` needs `Drop`, and kernels run no destructors"))
     }
 
     fn renamed<T>(&self, adt: &Adt, name: &str) -> Lowered<T> {

@@ -120,12 +120,25 @@ impl Walker<'_> {
         if names::is_capitalised(&name) {
             let fields =
                 args.into_iter().enumerate().map(|(i, field)| (i.to_string(), field)).collect();
-            return self.construct(&name, fields, None, expr);
+            let constructor = self.constructor_site(&path, &mut call.func);
+            return self.construct(&name, fields, None, constructor, expr);
         }
         let (stub, (slot, site)) = (self.stub_path(&path), self.call_site(name.span()));
         let passed = call.args.iter();
         *expr = Expr::Verbatim(quote!(#stub(#(#passed,)* #slot)));
         ExprKind::Call { name: names::text(&name), args, site }
+    }
+
+    /// A site for the declared name of a variant, where a `use` could have changed it.
+    fn constructor_site(&mut self, path: &ExprPath, function: &mut Expr) -> Option<SiteId> {
+        let name = names::last(&path.path);
+        if owner(path).is_some_and(names::is_capitalised)
+            || ["Some", "Ok", "Err", "Self"].iter().any(|known| name == known)
+        {
+            return None;
+        }
+        let slot = self.observe(name.span(), function);
+        self.site(name.span(), quote!(name_site(#slot)))
     }
 
     /// Whether this is `f32::sqrt(self)` inside a user's `fn sqrt` for `f32`. Both stubs are in

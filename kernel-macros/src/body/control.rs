@@ -101,12 +101,12 @@ impl Walker<'_> {
 
     fn local(&mut self, local: &mut syn::Local) -> Statement {
         let known = local.init.as_ref().map_or(Known::Nothing, |init| self.known(&init.expr));
-        let init = local.init.as_mut().map(|init| self.expr(&mut init.expr));
+        let init = local.init.as_mut().map(|init| self.boxed(&mut init.expr));
         let otherwise = local
             .init
             .as_mut()
             .and_then(|init| init.diverge.as_mut())
-            .map(|(_, block)| self.expr(block));
+            .map(|(_, block)| self.boxed(block));
         let target = if otherwise.is_some() {
             tree::Typed { pattern: self.refutable(&local.pat), ty: None }
         } else {

@@ -144,7 +144,7 @@ impl Walker<'_> {
         }
         let name = names::last(&path.path).clone();
         if name == "None" || self.ak.is_none() && names::is_capitalised(&name) {
-            self.construct(&name, Vec::new(), None, expr)
+            self.construct(&name, Vec::new(), None, None, expr)
         } else if name == "Some" || !names::is_capitalised(&name) {
             self.function_value(expr)
         } else {
@@ -180,7 +180,7 @@ impl Walker<'_> {
             fields.push((names::member(&field.member), self.expr(&mut field.expr)));
         }
         let (name, base) = (names::last(&literal.path).clone(), self.optional(&mut literal.rest));
-        self.construct(&name, fields, base, expr)
+        self.construct(&name, fields, base, None, expr)
     }
 
     /// A struct or a variant, whose fields have been walked.
@@ -189,11 +189,12 @@ impl Walker<'_> {
         name: &syn::Ident,
         fields: Vec<(String, tree::Expr)>,
         base: Option<Box<tree::Expr>>,
+        constructor: Option<SiteId>,
         expr: &mut Expr,
     ) -> ExprKind {
         let slot = self.observe(name.span(), expr);
         let site = self.site(name.span(), quote!(adt_site(#slot)));
-        ExprKind::Construct { name: names::text(name), site, fields, base }
+        ExprKind::Construct { name: names::text(name), site, constructor, fields, base }
     }
 
     fn cast(&mut self, expr: &mut Expr) -> ExprKind {

@@ -22,8 +22,8 @@ fn escaped(text: &str) -> String {
 }
 
 /// The source text of an expression, as `assert!` shows it.
-fn source(expr: &Expr) -> String {
-    quote!(#expr).to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+fn source(expr: &dyn quote::ToTokens) -> String {
+    expr.to_token_stream().to_string().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 impl Walker<'_> {
@@ -144,7 +144,8 @@ fn assert(arguments: &[Expr], call: &Macro) -> syn::Result<TokenStream> {
     let [condition, message @ ..] = arguments else {
         return Err(Error::new_spanned(call, "expected a condition"));
     };
-    let default = escaped(&format!("assertion failed: {}", source(condition)));
+    let default =
+        escaped(&format!("assertion failed: {}", source(&call.tokens).trim_end_matches(',')));
     let message = if message.is_empty() { quote!(#default) } else { quote!(#(#message),*) };
     Ok(quote_spanned!(call.bang_token.span=> if (#condition) {} else { panic!(#message) }))
 }

@@ -47,7 +47,8 @@ pub(crate) fn definition(
     walker.primitive_impl =
         primitive_self.filter(|_| signature.receiver().is_some()).map(|ty| (&signature.ident, ty));
     walker.errors = unsupported::find(signature, block);
-    let mut block = block.clone();
+    let (signature, mut block) =
+        (&crate::generics::with_function_pointers(signature), block.clone());
     // The outermost items are declared once, where the witness and the sites both see them.
     let items: Vec<_> = block.stmts.extract_if(.., |stmt| matches!(stmt, Stmt::Item(_))).collect();
     let (function, params) = walker.function(name, signature, &mut block);

@@ -38,7 +38,27 @@ impl Finder {
 }
 
 impl VisitMut for Finder {
-    fn visit_item_mut(&mut self, _: &mut Item) {}
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        if let Item::Use(import) = item {
+            self.visit_use_tree_mut(&mut import.tree);
+        }
+    }
+
+    // Patterns find variants by name.
+    fn visit_use_path_mut(&mut self, path: &mut syn::UsePath) {
+        let renamed = |tree: &syn::UseTree| matches!(tree, syn::UseTree::Rename(_));
+        let renames = match &*path.tree {
+            syn::UseTree::Group(group) => group.items.iter().any(renamed),
+            tree => renamed(tree),
+        };
+        if renames && crate::names::is_capitalised(&path.ident) {
+            self.refuse(
+                &path.tree,
+                "kernels cannot rename a variant; use the name that it was declared with",
+            );
+        }
+        visit_mut::visit_use_path_mut(self, path);
+    }
 
     // The macro sees the code before `#[cfg]` removes any, so the tree would keep it all.
     fn visit_attribute_mut(&mut self, attribute: &mut Attribute) {

@@ -132,17 +132,8 @@ fn of_device_trait(ak: &TokenStream, mut block: ItemImpl, path: &Path) -> TokenS
                 (full_name(&block, method), generics::prepared(ak, &method.sig));
             let head = companion::definition_head(ak, &signature);
             let definition = body::definition(ak, &name, &signature, &method.block, primitive);
-            let (real, stub) = (&signature.ident, names::stub(&signature.ident));
-            // An inherent method of the same name wins on the host, so it must win in kernels too.
-            let guard = (signature.generics.params.is_empty() && primitive.is_none()).then(|| {
-                quote! {
-                    if !#ak::same_function(Self::#real, <Self as #path>::#real)
-                        && #ak::same_function(Self::#stub, <Self as #path>::#stub)
-                    {
-                        return #ak::Callee::Hidden(#name);
-                    }
-                }
-            });
+            let guard = super::hiding::test(ak, &block, path, &signature)
+                .map(|is_hidden| quote!(if #is_hidden { return #ak::Callee::Hidden(#name); }));
             let conditions = conditions(&method.attrs);
             ImplItem::Verbatim(quote!(#(#conditions)* #[inline] #head { #guard #definition }))
         })

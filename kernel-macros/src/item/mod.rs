@@ -4,6 +4,7 @@ pub(crate) mod builtin;
 pub(crate) mod data;
 pub(crate) mod device_type;
 pub(crate) mod function;
+mod hiding;
 pub(crate) mod impl_block;
 pub(crate) mod kernel;
 pub(crate) mod trait_declaration;

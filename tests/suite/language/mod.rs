@@ -1,0 +1,77 @@
+//! The language: each kernel here also runs on the host, where rustc says what it means.
+#![allow(clippy::all, reason = "the awkward ways of writing things are what is tested")]
+
+/// Asserts that a kernel gives each element of `inputs` what a plain call gives it, on all devices.
+/// Results are compared as text, which tells the zeros apart and takes all NaNs as one.
+macro_rules! assert_agrees {
+    ($kernel:ident $(::<$($generic:tt),*>)?, $inputs:expr $(, $extra:expr)*) => {{
+        let inputs: Vec<_> = $inputs.into_iter().collect();
+        for device in crate::devices() {
+            let launched = $kernel::on(&device).collect$(::<$($generic),*>)?(&inputs $(, $extra)*);
+            let results = launched.unwrap_or_else(|error| panic!("on {device}: {error}"));
+            assert_eq!(results.len(), inputs.len());
+            for (input, found) in inputs.iter().zip(results) {
+                let wanted = $kernel$(::<$($generic),*>)?(input $(, $extra)*);
+                assert_eq!(format!("{found:?}"), format!("{wanted:?}"), "for {input:?} on {device}");
+            }
+        }
+    }};
+}
+
+/// Declares tests that are each one kernel over the integers of [`seeds`].
+macro_rules! cases {
+    ($(fn $name:ident($x:ident) -> $result:ty $body:block)*) => {$(
+        #[test]
+        fn $name() {
+            #[kernel]
+            fn case(seed: &u32) -> $result {
+                let $x = *seed;
+                $body
+            }
+            assert_agrees!(case, super::seeds());
+        }
+    )*};
+}
+
+mod complex;
+mod control;
+mod faults;
+mod floats;
+mod integers;
+mod iterators;
+mod options;
+mod patterns;
+mod references;
+mod refusals;
+mod round_trip;
+mod slices;
+mod traits;
+mod traps;
+
+use anykern::prelude::*;
+
+fn seeds() -> impl Iterator<Item = u32> {
+    (0..24).chain([100, 255, 1000, 12_345])
+}
+
+fn pairs<T: Copy>(values: &[T]) -> Vec<(T, T)> {
+    values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).collect()
+}
+
+/// Adds a number to a hash that depends on their order.
+#[device]
+fn mix(hash: u64, n: u64) -> u64 {
+    hash.wrapping_mul(1_000_003).wrapping_add(n).wrapping_add(1)
+}
+
+/// Seven small numbers, with repeats.
+#[device]
+fn sample(x: u32) -> [u32; 7] {
+    std::array::from_fn(|i| (x + 3) * (i as u32 * i as u32 + 5) % 11)
+}
+
+/// A hash of what an iterator gives.
+#[device]
+fn digest(items: impl Iterator<Item = u32>) -> u64 {
+    items.fold(0, |hash, item| mix(hash, item.into()))
+}
