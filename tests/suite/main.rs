@@ -3,6 +3,7 @@
 mod cases;
 mod language;
 mod math;
+mod optimiser;
 
 use anykern::Device;
 

@@ -2,6 +2,7 @@
 
 use super::bounds::{Graph, Node, Solution};
 use super::range::Range;
+use crate::ir::Type;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -28,7 +29,7 @@ impl<'a> Prover<'a> {
     }
 
     /// What holds of it in this one. Nothing may rest on that without a claim.
-    pub(crate) fn at_launch(&self, node: Node) -> &Range {
+    fn at_launch(&self, node: Node) -> &Range {
         self.launch.as_ref().map_or(&self.always[node], |(_, solution)| &solution[node])
     }
 
@@ -49,6 +50,12 @@ impl<'a> Prover<'a> {
             }
         }
         true
+    }
+
+    /// The only value of a node, if it has one. The caller may rely on it.
+    pub(crate) fn claim_single(&mut self, node: Node, ty: Type) -> Option<u64> {
+        let bits = self.at_launch(node).single()?;
+        self.claim(&[(Some(node), Range::between(ty, bits, bits))]).then_some(bits)
     }
 
     /// Adds what has been claimed of the launch to a condition.

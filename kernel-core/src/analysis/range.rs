@@ -159,6 +159,14 @@ impl Range {
         Range { unsigned: (least, greatest), ..Range::any(self.bits) }.tightened()
     }
 
+    /// How often a counter that stays in this range can have moved by one, in one direction.
+    pub(crate) fn turns(&self, ty: Type) -> Range {
+        let most = (self.unsigned.1 - self.unsigned.0).min(self.signed.1 - self.signed.0);
+        let may_wrap = most + 1 == 1 << self.bits;
+        let all = Range::all(ty);
+        if may_wrap { all } else { all.wrapping((0, most.max(0))).tightened() }
+    }
+
     pub(crate) fn compare(&self, op: Compare, right: &Range) -> Range {
         let may_hold = !self.given(op, right, true).is_empty();
         let may_fail = !match op {

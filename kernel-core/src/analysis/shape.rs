@@ -141,6 +141,12 @@ pub(crate) fn opposite(op: Compare, a: Value, b: Value) -> Option<(Compare, Valu
     })
 }
 
+/// Whether an operation compares a sum with one of its own terms.
+pub(crate) fn tests_overflow(definitions: &Definitions, op: Op) -> bool {
+    let is_sum_of = |sum, term| matches!(definitions.get(sum), Some(Op::Binary(Binary::Add, a, b)) if a == term || b == term);
+    matches!(op, Op::Compare(_, a, b) if is_sum_of(a, b) || is_sum_of(b, a))
+}
+
 /// The operation behind each value that a `Let` defines.
 #[derive(Default)]
 pub(crate) struct Definitions(Vec<Option<Op>>);

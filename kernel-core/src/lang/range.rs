@@ -54,13 +54,14 @@ impl Range {
         self.start += self.start.of(count.min(self.len()))
     }
     fn stepping(self, step: usize) {
-        Steps { first: self.start, step, left: self.len().div_ceil(step) }
+        Steps { first: self.start, end: self.end, step, left: self.len().div_ceil(step) }
     }
     fn bounds(self, len: usize) {
         (self.start, self.end)
     }
 }
 
+// One end passes the other, unless it would wrap. A launch can rule that out, and leave a plain loop.
 #[builtin]
 impl RangeInclusive {
     fn next(&mut self) {
@@ -68,7 +69,7 @@ impl RangeInclusive {
             return None;
         }
         let item = self.start;
-        if item < self.end {
+        if item < item + 1 {
             self.start = item + 1
         } else {
             self.done = true
@@ -80,7 +81,7 @@ impl RangeInclusive {
             return None;
         }
         let item = self.end;
-        if self.start < item {
+        if item - 1 < item {
             self.end = item - 1
         } else {
             self.done = true
@@ -139,13 +140,14 @@ impl RangeFull {
     }
 }
 
-// `step_by` of a `Range`. It counts what is left, since the step after the last may overflow.
+// `step_by` of a `Range`. Only `next_back` and `len` need `left`, which costs a division.
 #[builtin]
 impl Steps {
     fn next(&mut self) {
-        if self.left > 0 {
-            let item = self.first;
-            self.first = item + item.of(self.step);
+        let item = self.first;
+        if item < self.end {
+            let next = item + item.of(self.step.min(item.of(-1).unsigned() as usize));
+            self.first = if item < next { next } else { self.end };
             self.left -= 1;
             Some(item)
         } else {
@@ -155,7 +157,8 @@ impl Steps {
     fn next_back(&mut self) {
         if self.left > 0 {
             self.left -= 1;
-            Some(self.first + self.first.of(self.left * self.step))
+            self.end = self.first + self.first.of(self.left * self.step);
+            Some(self.end)
         } else {
             None
         }

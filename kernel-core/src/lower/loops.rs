@@ -98,17 +98,17 @@ impl Lowering {
             let past = Scalar { ty: end.ty, ir: self.binary_with(Binary::Add, end.ir, 1) };
             return self.counted(way, start, past, body);
         }
-        let runs = self.relation(BinaryOp::Le, start, end);
-        let run = |this: &mut Self| {
-            this.looping(way, &[start.ir], |this, exit, params| {
-                let counter = Scalar { ty: start.ty, ir: params[0] };
-                body(this, counter)?;
-                let goes_on = this.relation(BinaryOp::Lt, counter, end);
-                this.require(goes_on, exit)?;
-                Ok(vec![this.binary_with(Binary::Add, counter.ir, 1)])
-            })
-        };
-        self.branch(runs, run, |_| Ok(Value::unit()))
+        // The first test bounds the counter, and a launch can show that the second always holds.
+        self.looping(way, &[start.ir], |this, exit, params| {
+            let counter = Scalar { ty: start.ty, ir: params[0] };
+            let inside = this.relation(BinaryOp::Le, counter, end);
+            this.require(inside, exit)?;
+            body(this, counter)?;
+            let next = Scalar { ty: start.ty, ir: this.binary_with(Binary::Add, counter.ir, 1) };
+            let grows = this.relation(BinaryOp::Lt, counter, next);
+            this.require(grows, exit)?;
+            Ok(vec![next.ir])
+        })
     }
 
     /// Runs `body` for each index of an array.

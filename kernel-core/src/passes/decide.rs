@@ -1,13 +1,14 @@
 //! Uses the ranges of integers: passes checks, settles comparisons, and picks cheaper operations.
 //!
-//! Only checks and divisions may rest on the launch. A variant that also knew its branches would
-//! suit too few other launches.
+//! Only faults, overflows and divisions may rest on the launch. A variant that also knew its other
+//! branches would suit too few other launches.
 
 use super::edit::replace_results;
 use crate::analysis::bounds::{Bounds, Operands};
 use crate::analysis::proof::{Condition, Prover};
 use crate::analysis::range::Range;
-use crate::ir::{Binary, Builder, Convert, Inst, Module, Op, Type, Value};
+use crate::analysis::shape::{Definitions, tests_overflow};
+use crate::ir::{Binary, Block, Builder, Convert, Inst, Module, Op, Statement, Type, Value};
 
 pub(super) fn run(module: &mut Module) -> bool {
     for_launch(module, None, &mut Condition::default())
@@ -24,6 +25,7 @@ pub(super) fn for_launch(
     let mut changed = false;
     for id in module.callees_first() {
         let nodes = &bounds.functions[id.index()];
+        let definitions = Definitions::of(&module.function(id).body);
         replace_results(&mut module.functions[id.index()], |b, position, inst| {
             let operands = nodes.operands[position];
             match *inst {
@@ -33,9 +35,22 @@ pub(super) fn for_launch(
                     (*condition, changed) = (b.constant(Type::Bool, 1), true);
                     None
                 }
+                Inst::If { ref mut condition, ref then, ref otherwise, .. } => {
+                    let avoids = u64::from(always_faults(b, otherwise));
+                    if (avoids == 1 || always_faults(b, then))
+                        && prover
+                            .claim(&[(operands[0], Range::between(Type::Bool, avoids, avoids))])
+                    {
+                        (*condition, changed) = (b.constant(Type::Bool, avoids), true);
+                    }
+                    None
+                }
                 Inst::Let(result, op) => {
                     let (ty, node) = (b.ty(result), nodes.values[result.index()]);
-                    let known = node.and_then(|node| prover.always(node).single());
+                    let known = node.and_then(|node| match tests_overflow(&definitions, op) {
+                        true => prover.claim_single(node, ty),
+                        false => prover.always(node).single(),
+                    });
                     changed |= known.is_some();
                     let known = known.map(|bits| b.constant(ty, bits));
                     known.or_else(|| cheaper(b, &mut prover, ty, op, operands))
@@ -46,6 +61,11 @@ pub(super) fn for_launch(
     }
     prover.demand(condition);
     changed
+}
+
+fn always_faults(b: &Builder, block: &Block) -> bool {
+    matches!(block.statements.last(), Some(Statement { inst: Inst::Check { condition, .. }, .. })
+        if b.function.as_constant(*condition) == Some(0))
 }
 
 fn cheaper(

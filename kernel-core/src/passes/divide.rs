@@ -1,9 +1,11 @@
-//! Divides by a constant with a multiplication, after Granlund and Montgomery.
+//! Divides by a constant with a multiplication, after Granlund and Montgomery, and takes a
+//! remainder from the quotient that goes with it.
 
 use super::edit::replace_results;
 use crate::backend::Capabilities;
 use crate::ir::Binary::*;
 use crate::ir::{Builder, Inst, Module, Op, Type, Value};
+use rustc_hash::FxHashSet;
 
 /// A target with no `MulHighU` has a driver that does this better, for 32 bits. One with lanes
 /// does it itself, since it first wants to see whether they all have one quotient.
@@ -12,17 +14,27 @@ pub(super) fn run(module: &mut Module, target: &Capabilities) {
         return;
     }
     for function in &mut module.functions {
+        let mut quotients = FxHashSet::default();
+        function.body.walk(&mut |statement| {
+            if let Inst::Let(_, op @ Op::Binary(DivU | DivS, ..)) = statement.inst {
+                quotients.insert(op);
+            }
+        });
         replace_results(function, |b, _, inst| {
             let Inst::Let(_, Op::Binary(op @ (DivU | DivS | RemU | RemS), x, y)) = *inst else {
                 return None;
             };
+            let division = if matches!(op, DivU | RemU) { DivU } else { DivS };
             let worthwhile = target.mul_high || b.ty(x) == Type::I64;
-            let divisor = b.function.as_constant(y).filter(|&bits| worthwhile && bits > 1)?;
-            let quotient = match op {
-                DivU | RemU => unsigned(b, x, divisor),
-                _ => signed(b, x, divisor),
+            let quotient = match b.function.as_constant(y).filter(|&bits| worthwhile && bits > 1) {
+                Some(divisor) if division == DivU => unsigned(b, x, divisor),
+                Some(divisor) => signed(b, x, divisor),
+                None if op != division && quotients.contains(&Op::Binary(division, x, y)) => {
+                    b.binary(division, x, y)
+                }
+                None => return None,
             };
-            if matches!(op, DivU | DivS) {
+            if op == division {
                 return Some(quotient);
             }
             let whole = b.binary(Mul, quotient, y);

@@ -60,11 +60,11 @@ const MELT: Step =
 /// Selection comes after melting, since it hides the jumps that threading follows.
 const FLATTEN: Step = Settle(&[Pass("select", select::run), SCOPES, SIMPLIFY, DEAD]);
 
+const FORWARD: Step = While("forward", forward::run, &[SIMPLIFY]);
 const UNROLL: Step = While("unroll", unroll::run, &[MELT, FLATTEN]);
 
 /// What improves code that has its final shape. It runs again when checks have gone.
-const POLISH: &[Step] =
-    &[While("forward", forward::run, &[SIMPLIFY]), While("hoist", hoist::run, &[MELT]), FLATTEN];
+const POLISH: &[Step] = &[FORWARD, While("hoist", hoist::run, &[MELT, FORWARD]), FLATTEN];
 
 const TIDY: &[Step] = &[Pass("close dead ends", tidy::close_dead_ends), RENUMBER];
 
@@ -129,7 +129,7 @@ pub fn fast_variant(
     let module = &mut fast;
     if checked("decide", module, |module| decide::for_launch(module, Some(launch), &mut condition))
     {
-        run(module, &[FLATTEN, All(POLISH)]);
+        run(module, &[MELT, FLATTEN, All(POLISH)]);
     }
     checked("narrow", module, |module| narrow::run(module, target, Some(launch), &mut condition));
     if condition.is_trivial() {

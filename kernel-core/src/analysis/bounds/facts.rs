@@ -1,7 +1,7 @@
 //! What is known of each value at one point of a function.
 
-use super::Arrival;
 use super::graph::{Graph, Node, Rule};
+use super::{Arrival, Flows};
 use crate::analysis::linear::Linear;
 use crate::analysis::shape::{Definitions, opposite};
 use crate::ir::{Binary, Compare, Convert, Function, Module, Op, Type, Unary, Value};
@@ -149,13 +149,60 @@ impl<'a> Facts<'a> {
         }
     }
 
-    pub(super) fn close_loop(&mut self, params: &[Value], first: &Arrival, rounds: &[Arrival]) {
+    /// No test bounds a count of matches, but it grows no more often than the loop's counter does.
+    pub(super) fn close_loop(
+        &mut self,
+        params: &[Value],
+        first: &Arrival,
+        rounds: &[Arrival],
+        flows: &Flows,
+    ) {
+        let next_values = |param: &Value| &flows[param][1..];
+        let counter = params.iter().find(|&param| {
+            let moves_by =
+                |step| next_values(param).iter().all(|&next| self.split(next) == (*param, step));
+            self.function.ty(*param).is_integer()
+                && (moves_by(1) || moves_by(self.function.ty(*param).mask()))
+        });
         for (position, (&param, &first)) in params.iter().zip(first).enumerate() {
-            if let (Some(node), Some(first)) = (self.defined[param.index()], first) {
-                let next = self.rules.union(self.function.ty(param), rounds, position);
-                self.rules.graph.replace(node, Rule::Carried { first, next });
+            let (Some(node), Some(first)) = (self.defined[param.index()], first) else { continue };
+            let ty = self.function.ty(param);
+            let mut next = self.rules.union(ty, rounds, position);
+            if let Some(&counter) = counter.filter(|&&counter| counter != param && ty.is_integer())
+                && let Some(counter) = self.defined[counter.index()]
+                && let Some(growth) = self.growth(param, next_values(&param), flows, CLOSELY)
+            {
+                let turns = self.rules.node(ty, Rule::Turns(counter));
+                let grown = self.rules.node(ty, Rule::Binary(Binary::Mul, turns, growth));
+                let reached = self.rules.node(ty, Rule::Binary(Binary::Add, first, grown));
+                next = self.rules.node(ty, Rule::Intersection(next, reached));
             }
+            self.rules.graph.replace(node, Rule::Carried { first, next });
         }
+    }
+
+    /// What any of some values adds to a loop's parameter, if that is all that they do.
+    fn growth(
+        &mut self,
+        param: Value,
+        values: &[Value],
+        flows: &Flows,
+        depth: u32,
+    ) -> Option<Node> {
+        let (ty, depth) =
+            (self.function.ty(param), depth.checked_sub(values.len() as u32 / 2 + 1)?);
+        let mut growth = self.rules.constant(ty, 0);
+        for &value in values.iter().filter(|&&value| value != param) {
+            let more = match self.definitions.get(value) {
+                Some(Op::Binary(Binary::Add, a, b)) if a == param || b == param => {
+                    self.defined[if a == param { b } else { a }.index()]
+                }
+                Some(Op::Select(_, a, b)) => self.growth(param, &[a, b], flows, depth),
+                _ => self.growth(param, flows.get(&value)?, flows, depth),
+            };
+            growth = self.rules.node(ty, Rule::Union(growth, more?));
+        }
+        Some(growth)
     }
 
     /// The quotient that goes with an unsigned remainder.

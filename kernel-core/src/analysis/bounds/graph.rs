@@ -30,6 +30,8 @@ pub(crate) enum Rule {
     Given(Node, Compare, Node, bool),
     /// See [`Range::gap`].
     Gap(Node, Compare, Node),
+    /// See [`Range::turns`].
+    Turns(Node),
     Union(Node, Node),
     Intersection(Node, Node),
     /// A loop's parameter. Only here may a later node stand: that of its next values.
@@ -43,7 +45,7 @@ impl Rule {
     fn sources(&mut self) -> [Option<&mut Node>; 2] {
         match self {
             Rule::Param(_) | Rule::Between(..) | Rule::Nothing => [None, None],
-            Rule::Unary(_, a) | Rule::Convert(_, a) => [Some(a), None],
+            Rule::Unary(_, a) | Rule::Convert(_, a) | Rule::Turns(a) => [Some(a), None],
             Rule::Binary(_, a, b)
             | Rule::Compare(_, a, b)
             | Rule::CompareWithSum(_, a, b)
@@ -193,6 +195,7 @@ impl Solver<'_> {
             Rule::CompareWithSum(op, a, gap) => of[a].compare_with_sum(op, &of[gap]),
             Rule::Given(a, op, b, on_left) => of[a].given(op, &of[b], on_left),
             Rule::Gap(a, op, b) => of[a].gap(op, &of[b]),
+            Rule::Turns(a) => of[a].turns(ty),
             Rule::Union(a, b) => of[a].union(&of[b]),
             Rule::Intersection(a, b) => of[a].intersection(&of[b]),
             Rule::Carried { first, .. } => of[first].union(&self.later[at]).tightened(),

@@ -8,7 +8,7 @@ mod graph;
 
 pub(crate) use graph::{Graph, Node, Solution};
 
-use super::shape::Definitions;
+use super::shape::{Definitions, each_flow};
 use crate::ir::{Address, Binary, Block, Cell, Exit, Inst, Label, Module, Op, Space, Value};
 use facts::{Facts, Rules};
 use graph::Rule;
@@ -40,6 +40,10 @@ impl Bounds {
         for id in module.callees_first().into_iter().rev() {
             let function = module.function(id);
             let definitions = Definitions::of(&function.body);
+            let mut flows = Flows::default();
+            each_flow(&function.body, &mut |receiver, value| {
+                flows.entry(receiver).or_default().push(value)
+            });
             let mut facts = Facts::new(module, function, &definitions, &mut rules);
             if id == module.entry {
                 for (position, &param) in function.params.iter().enumerate() {
@@ -49,8 +53,15 @@ impl Bounds {
                 facts.define_as_any_of(&function.params, &calls[id.index()]);
             }
             let (operands, breaks, continues) = Default::default();
-            let mut survey =
-                Survey { module, facts, calls: &mut calls, operands, breaks, continues };
+            let mut survey = Survey {
+                module,
+                facts,
+                flows: &flows,
+                calls: &mut calls,
+                operands,
+                breaks,
+                continues,
+            };
             survey.block(&function.body, None, &mut Vec::new());
             functions[id.index()] =
                 Nodes { values: survey.facts.defined, operands: survey.operands };
@@ -62,9 +73,13 @@ impl Bounds {
 /// The values of one exit or call.
 type Arrival = Vec<Option<Node>>;
 
+/// What each result of a compound statement may be set to. A loop's parameter has its first value first.
+type Flows = FxHashMap<Value, Vec<Value>>;
+
 struct Survey<'a> {
     module: &'a Module,
     facts: Facts<'a>,
+    flows: &'a Flows,
     calls: &'a mut [Vec<Arrival>],
     operands: Vec<Operands>,
     breaks: FxHashMap<Label, Vec<Arrival>>,
@@ -101,6 +116,7 @@ impl Survey<'_> {
             Inst::Let(_, Op::Binary(_, a, b)) => [self.facts.known(a), self.facts.known(b)],
             Inst::Let(_, Op::Unary(_, a) | Op::Convert(_, a)) => [self.facts.known(a), None],
             Inst::Check { condition, .. } => [self.facts.closely(condition), None],
+            Inst::If { condition, .. } => [self.facts.known(condition), None],
             _ => [inst.address().and_then(|address| self.facts.closely(address.index)), None],
         };
         let quotient = match *inst {
@@ -130,7 +146,7 @@ impl Survey<'_> {
                 self.facts.open_loop(params, &first);
                 self.block(body, None, &mut Vec::new());
                 let rounds = self.continues.remove(label).unwrap_or_default();
-                self.facts.close_loop(params, &first, &rounds);
+                self.facts.close_loop(params, &first, &rounds, self.flows);
                 self.facts
                     .define_as_any_of(results, &self.breaks.remove(label).unwrap_or_default());
             }

@@ -2,7 +2,7 @@
 
 use super::folder::Folder;
 use crate::analysis::linear::Linear;
-use crate::analysis::shape::opposite;
+use crate::analysis::shape::{opposite, tests_overflow};
 use crate::interpret::evaluate;
 use crate::ir::{Binary, Compare, Convert, Op, Type, Unary, Value};
 
@@ -268,7 +268,11 @@ impl Folder {
             (_, _, Some(Op::Select(same, _, b))) if same == condition => {
                 return select(self, same, a, b);
             }
-            (Some(Op::Compare(op, x, y)), ..) if [x, y] == [a, b] || [x, y] == [b, a] => {
+            // A test for overflow stays as it is, for a launch to settle.
+            (Some(test @ Op::Compare(op, x, y)), ..)
+                if ([x, y] == [a, b] || [x, y] == [b, a])
+                    && !tests_overflow(self.definitions(), test) =>
+            {
                 let [smaller, larger] = match op {
                     Compare::LtU | Compare::LeU => [Binary::MinU, Binary::MaxU],
                     Compare::LtS | Compare::LeS => [Binary::MinS, Binary::MaxS],
