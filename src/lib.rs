@@ -2,17 +2,17 @@
 
 pub mod math;
 
-pub use anykern_core::lang::{Float, Thread};
+pub use anykern_core::lang::{Atomic, AtomicInteger, AtomicNumber, Float, Shareable, Thread};
 pub use anykern_core::types::DeviceType;
 pub use anykern_macros::{DeviceType, device, kernel};
 pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
-    MissingBackend, Number, Result, Shape, ShapeOf, Summable,
+    MissingBackend, Number, Result, Shape, ShapeOf, Summable, View, ViewMut,
 };
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Buffer, Device, DeviceType, Thread, device, kernel};
+    pub use crate::{Atomic, Buffer, Device, DeviceType, Thread, View, ViewMut, device, kernel};
 }
 
 /// What the macros' expansions refer to. It may change in any release.

@@ -4,6 +4,10 @@ use crate::array::Place;
 use crate::array::sealed::{Borrowed, Read, Write};
 use crate::host::HostSlice;
 use crate::{Array, ArrayMut, Error, Result, ShapeOf, shape};
+use anykern_core::front::{Callee, Data, Datum, Def, Op, ViewParameter, op};
+use anykern_core::kernel::Passing;
+use anykern_core::lang::Shareable;
+use anykern_core::lang::stubs::{ViewMethods, ViewMutMethods};
 use anykern_core::types::DeviceType;
 use std::ops::{Index, IndexMut, RangeBounds};
 
@@ -196,3 +200,30 @@ impl<T: DeviceType, const N: usize> Write<T> for ViewMut<'_, T, N> {
         Borrowed(Place::Host(HostSlice::new_mut(self.elements).with_shape(&self.shape)))
     }
 }
+
+/// What the macros' expansions need of a view. The lowering has its own bodies for the methods.
+macro_rules! in_kernels {
+    ($($name:ident: $written:literal $($key:ident)*),*) => {$(
+        impl<T: Shareable, const N: usize> ViewParameter for $name<'_, T, N> {
+            type Element = T;
+            const PASSING: Passing = Passing::View { written: $written, rank: N };
+        }
+
+        impl<'a, T, const N: usize> ViewMethods<'a, T, N> for $name<'a, T, N> {}
+
+        $(impl<T, const N: usize> Op<op::$key, [usize; N]> for $name<'_, T, N> {
+            fn callee(_: &str) -> Callee {
+                <() as Def>::callee()
+            }
+        })*
+
+        impl<T, const N: usize> Data for $name<'_, T, N> {
+            fn __datum(&self) -> Datum {
+                Datum::Opaque(stringify!($name))
+            }
+        }
+    )*};
+}
+in_kernels!(View: false Index, ViewMut: true Index IndexMut);
+
+impl<'a, T, const N: usize> ViewMutMethods<'a, T, View<'a, T, N>, N> for ViewMut<'a, T, N> {}

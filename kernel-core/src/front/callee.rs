@@ -1,6 +1,8 @@
 //! What a call leads to, and the marker types that name it.
 
 use super::{Adt, Data, Datum, Op, Operand, Site};
+use crate::lang::Shareable;
+use crate::types::DataType;
 use std::marker::PhantomData;
 
 /// One instance of a function.
@@ -43,6 +45,8 @@ pub enum Given {
     Datum(Datum),
     /// The named method of an impl, as a function.
     Method(Methods, &'static str),
+    /// The type of a variable in shared memory.
+    Shared(DataType),
 }
 
 /// The type that a [`Callee::Fieldwise`] is for.
@@ -91,6 +95,15 @@ pub struct Count<const N: usize>;
 impl<const N: usize> Def for Count<N> {
     fn callee() -> Callee {
         Callee::Builtin(Given::Datum(N.__datum()))
+    }
+}
+
+/// Marks the declaration of a `T` in shared memory.
+pub struct Shared<T>(PhantomData<T>);
+
+impl<T: Shareable> Def for Shared<T> {
+    fn callee() -> Callee {
+        Callee::Builtin(Given::Shared(T::__described()))
     }
 }
 

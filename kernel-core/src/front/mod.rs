@@ -9,10 +9,13 @@ mod witness;
 
 pub use callee::{
     Body, BuiltinMethod, Callee, Count, Def, Fields, Given, Method, Methods, Receiver, Routine,
-    Via, Zero,
+    Shared, Via, Zero,
 };
 pub use data::{Adt, Data, Datum, Declared, Variant};
-pub use definition::{KernelDefinition, KernelFunction, parameter, thread_parameter};
+pub use definition::{
+    KernelDefinition, KernelFunction, MergeFunction, Merging, ViewParameter, atomics_parameter,
+    parameter, thread_parameter, view_parameter,
+};
 pub use op::{IndexProbe, Op, Operand, Scalar, WithIndexMut, WithoutIndexMut};
 pub use site::{
     Constants, Site, adt_site, body, call_site, constant_site, length_site, name_site,

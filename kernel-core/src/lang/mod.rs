@@ -12,9 +12,11 @@
 #![allow(missing_docs, reason = "each method is core's of that name")]
 
 mod adapters;
+mod atomic;
 mod complex;
 mod float;
 mod functions;
+mod group;
 mod integer;
 mod iterator;
 mod option;
@@ -22,8 +24,12 @@ mod range;
 mod slice;
 mod thread;
 mod traits;
+mod view;
 
+pub(crate) use atomic::ATOMIC;
+pub use atomic::{Atomic, AtomicInteger, AtomicNumber};
 pub use float::Float;
+pub use group::Shareable;
 pub use thread::Thread;
 
 use crate::front::BuiltinMethod;
@@ -31,9 +37,11 @@ use crate::math::generic::ROUTINE_METHODS;
 
 /// The traits that every witness imports.
 pub mod stubs {
+    pub use super::atomic::AtomicMethods;
     pub use super::complex::ComplexMethods;
     pub use super::float::FloatMethods;
     pub use super::functions::Functions;
+    pub use super::group::GroupMethods;
     pub use super::integer::{BoolMethods, IntegerMethods, SignedMethods, UnsignedMethods};
     pub use super::iterator::{IntoIteratorMethods, IteratorMethods};
     pub use super::option::{OptionMethods, OptionRefMethods, OrderingMethods, ResultMethods};
@@ -41,6 +49,7 @@ pub mod stubs {
     pub use super::slice::{ArrayMethods, SliceMethods};
     pub use super::thread::ThreadMethods;
     pub use super::traits::stubs::*;
+    pub use super::view::{ViewMethods, ViewMutMethods};
 }
 
 type Table = &'static [BuiltinMethod];
@@ -82,7 +91,9 @@ static TYPES: &[(&str, &[Table])] = {
         ("Take", &[TAKE, ITERATOR, ANY_ITERATOR]),
         ("TakeWhile", &[TAKE_WHILE, ITERATOR, ANY_ITERATOR]),
         ("Zip", &[ZIP, ITERATOR, ANY_ITERATOR]),
-        ("Thread", &[thread::THREAD_METHODS]),
+        ("Thread", &[thread::THREAD_METHODS, group::GROUP_METHODS]),
+        ("View", &[view::VIEW_METHODS, view::VIEW_MUT_METHODS]),
+        ("core::Atomic", &[atomic::ATOMIC_METHODS, atomic::ATOMIC_FLOAT]),
         (
             FUNCTIONS,
             &[

@@ -8,7 +8,7 @@ use crate::types::{Primitive, Structure};
 use std::rc::Rc;
 
 impl Global {
-    fn address(&self, ty: Primitive) -> Address {
+    pub(super) fn address(&self, ty: Primitive) -> Address {
         let Global { memory, index, stride, offset, .. } = *self;
         Address { memory, cell: ty.cell(), index, stride, offset }
     }

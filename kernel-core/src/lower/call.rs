@@ -109,6 +109,11 @@ pub(super) struct Callees {
 }
 
 impl Callees {
+    /// Whether the kernel's own body is being lowered.
+    pub(super) fn is_outermost(&self) -> bool {
+        self.depth == 1
+    }
+
     fn tree(&mut self, bytes: &'static [u8]) -> Rc<tree::Function> {
         let decode =
             || Rc::new(tree::Function::decode(&mut { bytes }).expect("the macros wrote this tree"));
@@ -205,6 +210,7 @@ impl Lowering {
     fn given(&mut self, given: &Given) -> Lowered<Option<Value>> {
         match given {
             Given::Nothing => Ok(None),
+            Given::Shared(_) => self.reject(super::group::SHARED_NEEDS_A_LET),
             Given::Datum(datum) => self.datum(datum).map(Some),
             Given::Method(methods, name) => {
                 Ok(Some(Function { name: (*name).into(), source: Source::Impl(*methods) }.into()))

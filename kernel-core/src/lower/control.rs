@@ -86,6 +86,11 @@ impl Lowering {
     }
 
     fn statement(&mut self, statement: &Statement) -> Lowered<()> {
+        if let Statement::Let { target, init: Some(init), .. } = statement
+            && self.declare_shared(&target.pattern, init)?
+        {
+            return Ok(());
+        }
         match statement {
             Statement::Expr { expr } => self.expr(expr).map(drop),
             Statement::Let { target, init: None, .. } => {

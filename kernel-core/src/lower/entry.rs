@@ -6,11 +6,10 @@ use super::{Lowered, Lowering, Stop};
 use crate::front::{Callee, KernelDefinition, Routine};
 use crate::ir::{self, Access, Builder, Exit, FunctionId, Module, Space, Type};
 use crate::kernel::{Input, Kernel, Parameter, Passing, Rejection, Signature};
+use crate::lang::ATOMIC;
 use crate::types::{DataType, Field, Primitive, Structure};
 use std::rc::Rc;
 
-/// A larger argument is passed in memory, since drivers have little room for parameters.
-const MAX_VALUE_SIZE: usize = 128;
 /// The largest element or result. Offsets inside one must fit the IR's 32 bits.
 const MAX_TYPE_SIZE: usize = 1 << 30;
 /// The lowering recurses once for each level of the user's expressions and calls.
@@ -100,7 +99,7 @@ impl Lowering {
             module: self.module,
             signature,
             sites: self.faults.all,
-            collectives: Vec::new(),
+            collectives: self.collectives,
         })
     }
 
@@ -122,10 +121,15 @@ impl Lowering {
                 args.push(Value::Record(Kind::library("Thread", &[]), Rc::default()));
                 continue;
             };
-            if parameter.passing == Passing::Value && parameter.ty.layout.size > MAX_VALUE_SIZE {
-                parameter.passing = Passing::ValueInMemory;
+            let seen = parameter.ty.clone();
+            if let Structure::Record(Some(adt), fields) = &seen.structure
+                && **adt == ATOMIC
+                && let Passing::Slice { written } | Passing::View { written, .. } =
+                    &mut parameter.passing
+            {
+                (parameter.ty, *written) = (fields[0].ty.clone(), true);
             }
-            args.push(self.argument(arguments.len(), &parameter)?);
+            args.push(self.argument(arguments.len(), &parameter, &seen)?);
             arguments.push(parameter);
         }
         let (result, mut cells) = (self.call_outermost(definition.function, args)?, Vec::new());
@@ -133,8 +137,9 @@ impl Lowering {
         Ok(cells)
     }
 
-    fn argument(&mut self, position: usize, parameter: &Parameter) -> Lowered {
-        let Parameter { name, ty, passing } = parameter;
+    /// `ty` is the type of its elements as threads see them.
+    fn argument(&mut self, position: usize, parameter: &Parameter, ty: &DataType) -> Lowered {
+        let Parameter { name, passing, .. } = parameter;
         let access = match *passing {
             Passing::Value => return self.from_cells(ty, position, &mut (0..)),
             Passing::Element { written: true } => Access::Own,
@@ -159,7 +164,11 @@ impl Lowering {
             Passing::Element { .. } => Ok(Value::reference(first)),
             _ => {
                 let len = self.input(Input::Len(position), Type::I64);
-                Ok(Value::reference(Place::Run(Rc::new(first), Len::Dynamic(len))))
+                let elements = Value::reference(Place::Run(Rc::new(first), Len::Dynamic(len)));
+                match *passing {
+                    Passing::View { rank, .. } => self.view(elements, position, rank),
+                    _ => Ok(elements),
+                }
             }
         }
     }

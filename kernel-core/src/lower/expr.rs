@@ -189,7 +189,7 @@ impl Lowering {
         self.datum(&instance.constants[position])
     }
 
-    fn function(&self, name: &str, site: Option<SiteId>) -> Function {
+    pub(super) fn function(&self, name: &str, site: Option<SiteId>) -> Function {
         let source = match site.map(|site| self.site(site)) {
             Some(Site::Call(callee)) => Source::Call(callee),
             Some(Site::Operator(methods)) => Source::Impl(methods),

@@ -9,6 +9,7 @@
 
 mod access;
 mod arithmetic;
+mod atomic;
 mod branch;
 mod call;
 mod constant;
@@ -16,6 +17,7 @@ mod control;
 mod entry;
 mod expr;
 mod fault;
+mod group;
 mod loops;
 mod native;
 mod outline;
@@ -24,11 +26,13 @@ mod place;
 mod storage;
 mod traits;
 mod value;
+mod view;
 
 pub use entry::{Options, kernel, routine};
 
 use crate::ir::{self, Builder, Exit, Location, Module};
-use crate::kernel::Input;
+use crate::kernel::{Collective, Input};
+use crate::types::Primitive;
 use anykern_syntax::{Line, LocalId};
 use call::Instance;
 use rustc_hash::FxHashMap;
@@ -60,6 +64,7 @@ struct Lowering {
     outlined: outline::Outlined,
     /// The number of axes that the kernel has asked its grid for.
     grid_rank: Option<usize>,
+    collectives: Vec<(ir::FunctionId, Collective, Primitive)>,
     expressions: usize,
     /// The function that is being written.
     b: Builder,
@@ -94,6 +99,7 @@ impl Lowering {
             callees: call::Callees::default(),
             outlined: outline::Outlined::default(),
             grid_rank: None,
+            collectives: Vec::new(),
             expressions: 0,
             inputs: Vec::new(),
             frame: Frame::new(Rc::new(Instance::empty())),

@@ -64,6 +64,10 @@ impl Lowering {
             }
             (lang::FUNCTIONS, "array_from_fn", [f, len]) => Some(self.array_from_fn(f, len)?),
             ("slice", _, [Value::Ref(slice), rest @ ..]) => self.slice_method(name, slice, rest)?,
+            ("View", _, [Value::Ref(view), index]) => Some(self.view_method(name, view, index)?),
+            ("core::Atomic", _, [Value::Ref(atomic), rest @ ..]) => {
+                Some(self.atomic_method(name, atomic, rest)?)
+            }
             ("Thread", _, [_, rest @ ..]) => self.thread_method(name, rest)?,
             (_, _, [Value::Scalar(receiver), rest @ ..]) => {
                 let rest = rest.iter().map(|arg| self.scalar(arg)).collect::<Lowered<Vec<_>>>()?;
@@ -128,11 +132,18 @@ impl Lowering {
     }
 
     fn thread_method(&mut self, name: &str, args: &[Value]) -> Lowered<Option<Value>> {
+        let mut number = |input| Ok(Some(Value::usize(self.input(input, Type::I64))));
         let (input, rank): (fn(usize) -> Input, _) = match (name, args) {
-            ("index", []) => return Ok(Some(Value::usize(self.input(Input::Index, Type::I64)))),
+            ("index", []) => return number(Input::Index),
+            ("local_index", []) => return number(Input::LocalIndex),
+            ("group_index", []) => return number(Input::GroupIndex),
+            ("group_size", []) => return number(Input::GroupSize),
             ("coords", [rank]) => (Input::Coordinate, self.known_len(rank)?),
             ("grid_shape", [rank]) => (Input::GridExtent, self.known_len(rank)?),
-            _ => return Ok(None),
+            ("local_coords", [rank]) => (Input::LocalCoordinate, self.known_len(rank)?),
+            ("group_coords", [rank]) => (Input::GroupCoordinate, self.known_len(rank)?),
+            ("group_shape", [rank]) => (Input::GroupExtent, self.known_len(rank)?),
+            _ => return self.group_method(name, args),
         };
         if let Some(other) =
             self.grid_rank.replace(rank as usize).filter(|&other| other != rank as usize)

@@ -38,7 +38,7 @@ pub(super) struct Node {
     count: u32,
     /// Whether nothing will write it while it can still be read.
     pub(super) frozen: bool,
-    /// When its variable was declared. Constants have 0.
+    /// When its variable was declared. Constants and shared memory have 0.
     pub(super) born: u32,
     /// When code last depended on its shape.
     read_at: u32,
@@ -98,8 +98,15 @@ impl Nodes {
 
     /// A node over memories that already hold their values.
     pub(super) fn constant(&mut self, shape: Shape) -> NodeId {
+        let id = self.shared(shape);
+        self[id].frozen = true;
+        id
+    }
+
+    /// A node over memories that are no thread's own. Its shape is complete.
+    pub(super) fn shared(&mut self, shape: Shape) -> NodeId {
         let id = self.add("".into(), 0, 0);
-        (self[id].shape, self[id].frozen) = (shape, true);
+        self[id].shape = shape;
         id
     }
 
@@ -129,6 +136,10 @@ impl Nodes {
         if let Some(open) = self.loops.iter_mut().find(survives) {
             open.stale |= read_at >= open.start;
         }
+    }
+
+    pub(super) fn is_in_loop(&self) -> bool {
+        !self.loops.is_empty()
     }
 
     pub(super) fn enter_loop(&mut self) {

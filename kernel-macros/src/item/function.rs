@@ -4,8 +4,10 @@ use crate::companion::{self, Companion};
 use crate::options::Options;
 use crate::{body, generics, names};
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use syn::{Block, Generics, Ident, ItemFn, Signature, Visibility};
+use quote::{ToTokens, format_ident, quote};
+use syn::{
+    Block, FnArg, GenericParam, Generics, Ident, ItemFn, ReturnType, Signature, Type, Visibility,
+};
 
 pub(crate) fn expand(options: &Options, function: &ItemFn) -> TokenStream {
     let ItemFn { vis, sig, .. } = function;
@@ -20,7 +22,8 @@ pub(crate) fn expand(options: &Options, function: &ItemFn) -> TokenStream {
                 fn callee() -> #ak::Callee { <#marker as #ak::Def>::callee() }
             }
         };
-        if is_generic { TokenStream::new() } else { routine }
+        let merge = merge_function(companion, name);
+        if is_generic { quote!(#merge) } else { quote!(#routine #merge) }
     });
     // A struct with braces lives in the type namespace alone, so any `use` of the function
     // brings it along.
@@ -31,6 +34,47 @@ pub(crate) fn expand(options: &Options, function: &ItemFn) -> TokenStream {
         #vis struct #name {}
         #companion
     }
+}
+
+/// Lets `reduce` name a function that may be of type `fn(T, T) -> T`.
+fn merge_function(companion: &Companion<'_>, name: &Ident) -> Option<TokenStream> {
+    let Companion { ak, signature, .. } = companion;
+    let (ReturnType::Type(_, result), [FnArg::Typed(a), FnArg::Typed(b)]) =
+        (&signature.output, &signature.inputs.iter().collect::<Vec<_>>()[..])
+    else {
+        return None;
+    };
+    let (a, b) = (&a.ty, &b.ty);
+    let text = |ty: &Type| ty.to_token_stream().to_string();
+    let spelt = text(result);
+    let words: Vec<_> = spelt.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    // The type must decide every generic argument, or the impl would be an error.
+    let decides = |param: &GenericParam| match param {
+        GenericParam::Type(syn::TypeParam { ident, .. })
+        | GenericParam::Const(syn::ConstParam { ident, .. }) => {
+            words.iter().any(|word| ident == word)
+                && !spelt.contains(&format!("{ident} ::"))
+                && !words.contains(&"as")
+                && [a, b].iter().all(|ty| text(ty) == spelt)
+        }
+        GenericParam::Lifetime(_) => false,
+    };
+    let borrows = [a, b].iter().any(|ty| matches!(***ty, Type::Reference(_)));
+    if borrows || words.contains(&"impl") || !signature.generics.params.iter().all(decides) {
+        return None;
+    }
+    let (impl_generics, _, where_clause) = signature.generics.split_for_impl();
+    let marker = companion.marker_type(name);
+    Some(quote! {
+        impl #impl_generics #ak::MergeFunction<fn(#a, #b) -> #result> for #name #where_clause {
+            #[inline]
+            fn callee() -> #ak::Callee {
+                // A function that only `reduce` names is not dead code.
+                let _: fn(#a, #b) -> #result = #name;
+                <#marker as #ak::Def>::callee()
+            }
+        }
+    })
 }
 
 /// The companion of a free function, on the struct of the same name.

@@ -7,7 +7,10 @@ use crate::options::Options;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, Generics, Ident, ItemFn, Pat, ReturnType, Type, Visibility, parse_quote};
+use syn::{
+    Error, FnArg, GenericArgument, Generics, Ident, ItemFn, Pat, PathArguments, ReturnType, Type,
+    Visibility, parse_quote,
+};
 
 /// One parameter of a kernel.
 struct Parameter {
@@ -15,13 +18,27 @@ struct Parameter {
     /// The type of the value or of the elements.
     ty: Type,
     kind: Kind,
+    written: bool,
 }
 
 enum Kind {
     Thread,
     Value,
-    Element { written: bool },
-    Slice { written: bool },
+    Element,
+    Slice,
+    /// With the view's own type.
+    View(Box<Type>),
+}
+
+/// `T`, if this is `name<T, ..>`.
+fn wrapped<'a>(ty: &'a Type, name: &str) -> Option<&'a Type> {
+    let Type::Path(path) = names::bare_type(ty) else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == name)?;
+    let PathArguments::AngleBracketed(list) = &last.arguments else { return None };
+    list.args.iter().find_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    })
 }
 
 impl Parameter {
@@ -36,49 +53,65 @@ impl Parameter {
             Pat::Ident(binding) => binding.ident.clone(),
             _ => format_ident!("argument{position}"),
         };
-        let (ty, kind) = match names::bare_type(&input.ty) {
+        let (ty, kind, written) = match names::bare_type(&input.ty) {
             Type::Reference(reference) => {
                 let written = reference.mutability.is_some();
                 match names::bare_type(&reference.elem) {
-                    Type::Slice(slice) => (&*slice.elem, Kind::Slice { written }),
-                    element => (element, Kind::Element { written }),
+                    Type::Slice(slice) => (&*slice.elem, Kind::Slice, written),
+                    element => (element, Kind::Element, written),
                 }
             }
-            ty @ Type::Path(path) if names::last(&path.path) == "Thread" => (ty, Kind::Thread),
-            ty => (ty, Kind::Value),
+            ty @ Type::Path(path) if names::last(&path.path) == "Thread" => {
+                (ty, Kind::Thread, false)
+            }
+            view if let Some(ty) = wrapped(view, "View") => {
+                (ty, Kind::View(view.clone().into()), false)
+            }
+            view if let Some(ty) = wrapped(view, "ViewMut") => {
+                (ty, Kind::View(view.clone().into()), true)
+            }
+            ty => (ty, Kind::Value, false),
         };
         if let Type::ImplTrait(_) | Type::TraitObject(_) = ty {
             let message = "a kernel's parameter needs a named type: a number, a `DeviceType`, or `T` in `fn kernel<T>`";
             return Err(Error::new_spanned(ty, message));
         }
-        Ok(Parameter { name, ty: ty.clone(), kind })
+        Ok(Parameter { name, ty: ty.clone(), kind, written })
     }
 
     /// What the lowering is told.
     fn declared(&self, ak: &TokenStream) -> TokenStream {
-        let (name, ty) = (names::text(&self.name), &self.ty);
-        let passing = match self.kind {
+        let (name, ty, written) = (names::text(&self.name), &self.ty, self.written);
+        let passing = match &self.kind {
             Kind::Thread => return quote!(#ak::thread_parameter::<#ty>()),
+            Kind::View(view) => return quote!(#ak::view_parameter::<#view>(#name)),
+            Kind::Slice if self.atomic_number().is_some() => {
+                return quote!(#ak::atomics_parameter::<#ty>(#name));
+            }
             Kind::Value => quote!(Value),
-            Kind::Element { written } => quote!(Element { written: #written }),
-            Kind::Slice { written } => quote!(Slice { written: #written }),
+            Kind::Element => quote!(Element { written: #written }),
+            Kind::Slice => quote!(Slice { written: #written }),
         };
         quote!(#ak::parameter::<#ty>(#name, #ak::Passing::#passing))
     }
 
+    fn atomic_number(&self) -> Option<&Type> {
+        wrapped(&self.ty, "Atomic").filter(|_| matches!(self.kind, Kind::Slice | Kind::View(_)))
+    }
+
     /// The launcher's parameter, and the `Argument` that it makes of it.
     fn launched(&self, ak: &TokenStream) -> Option<(TokenStream, TokenStream)> {
-        let Parameter { name, ty, .. } = self;
+        let (name, ty) = (&self.name, self.atomic_number().unwrap_or(&self.ty));
         Some(match self.kind {
             Kind::Thread => return None,
             Kind::Value => (quote!(#name: #ty), quote!(#ak::Argument::value::<#ty>(&#name))),
-            Kind::Element { written: false } | Kind::Slice { written: false } => (
-                quote!(#name: &(impl #ak::Array<#ty> + ?Sized)),
-                quote!(#ak::Argument::read::<#ty, _>(#name)),
-            ),
-            Kind::Element { written: true } | Kind::Slice { written: true } => (
+            _ if self.written || self.atomic_number().is_some() => (
                 quote!(#name: &mut (impl #ak::ArrayMut<#ty> + ?Sized)),
                 quote!(#ak::Argument::write::<#ty, _>(#name)),
+            ),
+            _ => (
+                quote!(#name: &(impl #ak::Array<#ty> + ?Sized)),
+                quote!(#ak::Argument::read::<#ty, _>(#name)),
             ),
         })
     }
@@ -214,7 +247,22 @@ impl Kernel<'_> {
                 None,
             );
         };
+        let mut generics = self.generics();
+        let lifetimes = generics.lifetimes().count();
+        generics.params.insert(
+            lifetimes,
+            parse_quote!(__Merge: #ak::MergeFunction<fn(#result, #result) -> #result>),
+        );
+        let where_clause = &generics.where_clause;
+        let reduce = quote! {
+            /// Merges what the threads return, and the identity, with a `#[device]` function that is
+            /// associative and commutative. The order is fixed.
+            #visibility fn reduce #generics(#receiver __identity: #result, #(#inputs),*) -> #ak::Result<#result> #where_clause {
+                #launch.reduce::<#marker, #ak::Merging<__Merge, #result>, #result>(__identity, &mut [#(#arguments),*])
+            }
+        };
         [
+            reduce,
             verb(
                 "sum",
                 "Adds what the threads return, in a fixed order.",
