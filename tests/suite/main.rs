@@ -4,6 +4,7 @@ mod cases;
 mod language;
 mod math;
 mod optimiser;
+mod runtime;
 
 use anykern::Device;
 

@@ -1,0 +1,82 @@
+//! A stand-in for NVIDIA's library. It has memory, runs no kernel, and fails as it is told.
+
+#![allow(non_snake_case)]
+
+mod orders;
+
+use orders::told;
+use std::ffi::{c_char, c_int, c_void};
+
+unsafe extern "C" {
+    fn malloc(size: usize) -> *mut u8;
+    fn free(start: *mut u8);
+}
+
+macro_rules! functions {
+    ($($(#[$attribute:meta])* $name:ident($($argument:ident: $ty:ty),*) $body:block)*) => {$(
+        $(#[$attribute])*
+        #[unsafe(no_mangle)]
+        unsafe extern "system" fn $name($($argument: $ty),*) -> u32 {
+            if told("lost") && stringify!($name) != "cuGetErrorName" {
+                // A code that no header has yet.
+                return 12_345;
+            }
+            #[allow(unused_unsafe)]
+            unsafe { $body };
+            0
+        }
+    )*};
+}
+
+functions! {
+    cuGetErrorName(status: u32, name: *mut *const c_char) {
+        *name = match status {
+            46 => c"CUDA_ERROR_DEVICE_UNAVAILABLE".as_ptr(),
+            218 => c"CUDA_ERROR_INVALID_PTX".as_ptr(),
+            803 => c"CUDA_ERROR_SYSTEM_DRIVER_MISMATCH".as_ptr(),
+            _ => return 1,
+        }
+    }
+    cuDriverGetVersion(version: *mut c_int) { *version = if told("old driver") { 9020 } else { 12_040 } }
+    cuInit() { if told("mismatch") { return 803 } else if told("no gpu") { return 100 } }
+    cuDeviceGetCount(count: *mut c_int) { *count = 1 }
+    cuDeviceGet(device: *mut c_int) { *device = 0 }
+    cuDeviceGetName(name: *mut u8) { name.copy_from(b"Stand-in\0".as_ptr(), 9) }
+    cuDeviceGetAttribute(value: *mut c_int, attribute: c_int) {
+        const MAJOR_VERSION: c_int = 75;
+        *value = if attribute != MAJOR_VERSION { 0 } else if told("old gpu") { 3 } else { 8 }
+    }
+    cuDeviceTotalMem_v2(bytes: *mut usize) { *bytes = 1 << 30 }
+    cuDevicePrimaryCtxRetain(context: *mut usize) { if told("busy") { return 46 } *context = 1 }
+    cuDevicePrimaryCtxRelease_v2() {}
+    cuCtxGetCurrent(context: *mut usize) { *context = 0 }
+    cuCtxSetCurrent() {}
+    cuStreamCreate(stream: *mut usize) { *stream = 1 }
+    cuStreamSynchronize() {}
+    cuStreamDestroy_v2() {}
+    cuModuleLoadDataEx(module: *mut usize, _ptx: usize, count: u32, options: *const u32, values: *const *mut u8) {
+        const ERROR_LOG_BUFFER: u32 = 5;
+        if told("failed build") {
+            let log = (0..count as usize).find(|&n| *options.add(n) == ERROR_LOG_BUFFER).unwrap();
+            values.add(log).read().copy_from(b"the stand-in's log\0".as_ptr(), 19);
+            return 218;
+        }
+        *module = 1
+    }
+    cuModuleGetFunction(function: *mut usize) { *function = 1 }
+    cuModuleUnload() {}
+    cuMemAlloc_v2(start: *mut *mut u8, size: usize) { if told("full") { return 2 } *start = malloc(size) }
+    cuMemFree_v2(start: *mut u8) { free(start) }
+    cuPointerGetAttribute(kind: *mut c_void) { if !kind.is_null() { return 1 } }
+    cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
+    cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
+    cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
+    cuMemsetD32Async(to: *mut u32, word: u32, count: usize) { to.write_bytes(word as u8, count) }
+    #[cfg(not(incomplete))]
+    cuLaunchKernel() {}
+    cuEventCreate(event: *mut usize) { *event = 1 }
+    cuEventRecord() {}
+    cuEventQuery() {}
+    cuEventSynchronize() {}
+    cuEventDestroy_v2() {}
+}
