@@ -147,7 +147,7 @@ fn nothing_sums_to_zero_and_has_no_extremes() {
 #[kernel]
 fn classify(t: Thread) -> (bool, Option<u16>) {
     let n = t.index() as u16;
-    (n % 2 == 0, if n % 3 == 0 { None } else { Some(n) })
+    (n.is_multiple_of(2), if n.is_multiple_of(3) { None } else { Some(n) })
 }
 
 #[test]
