@@ -1,5 +1,6 @@
 //! What the vectoriser must know before it starts. Nothing here depends on an instruction set.
 
+mod bundles;
 mod faults;
 mod flow;
 mod gang;
@@ -8,6 +9,7 @@ mod pressure;
 mod roles;
 mod shapes;
 
+pub(crate) use bundles::{Bundles, Field};
 pub(crate) use faults::end_after_faults;
 pub(crate) use flow::{Flow, Fork, Goal};
 pub(crate) use gang::Gang;

@@ -14,6 +14,8 @@ pub(crate) struct Pressure {
     peak: usize,
     /// How many more of the varying values there are wide than narrow.
     wide_excess: isize,
+    /// Whether that code gathers or scatters, which takes longer than any latency.
+    gathers: bool,
 }
 
 impl Pressure {
@@ -22,7 +24,7 @@ impl Pressure {
         let mut regions = vec![(&function.body, &[][..], 0)];
         while let Some((body, params, depth)) = regions.pop() {
             let (spans, loops) = (FxHashMap::default(), Vec::new());
-            let mut scan = Scan { flow, shapes, spans, loops, now: 0 };
+            let mut scan = Scan { flow, shapes, spans, loops, now: 0, gathers: false };
             params.iter().for_each(|&param| scan.define(param));
             scan.block(body);
             regions.extend(scan.loops.iter().map(|&(body, params)| (body, params, depth + 1)));
@@ -36,6 +38,9 @@ impl Pressure {
 
     /// How many times wider than the smallest a gang should be.
     pub(crate) fn factor(self, registers: usize) -> u32 {
+        if self.gathers && self.depth > 0 {
+            return 1;
+        }
         // Spills are cheap in straight code, but in a loop they lengthen what each turn waits for.
         let budget = if self.depth == 0 { 2 * registers } else { registers * 5 / 4 };
         [4, 2].into_iter().find(|&factor| factor as usize * self.peak <= budget).unwrap_or(1)
@@ -50,10 +55,11 @@ impl Pressure {
 struct Scan<'a> {
     flow: &'a Flow,
     shapes: &'a Shapes,
-    /// When each varying value that is defined here is made, and last used.
+    /// When each varying value is made, and last used.
     spans: FxHashMap<Value, (usize, usize)>,
     loops: Vec<(&'a Block, &'a [Value])>,
     now: usize,
+    gathers: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -63,9 +69,12 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Values from outside are left out, since instructions can read them from memory.
+    /// A value from outside is live throughout.
     fn read(&mut self, value: Value) {
-        self.spans.entry(value).and_modify(|span| span.1 = self.now);
+        if self.shapes.get(value) == Shape::Varying {
+            let span = self.spans.entry(value).or_insert((0, usize::MAX));
+            span.1 = span.1.max(self.now);
+        }
     }
 
     fn block(&mut self, block: &'a Block) {
@@ -75,6 +84,8 @@ impl<'a> Scan<'a> {
         for inst in block.statements.iter().map(|statement| &statement.inst) {
             self.now += 1;
             inst.operands(|&value| self.read(value));
+            self.gathers |=
+                inst.address().is_some_and(|at| self.shapes.get(at.index) == Shape::Varying);
             match inst {
                 Inst::Loop { body, params, .. } => self.loops.push((body, params)),
                 _ => inst.blocks(|inner| self.block(inner)),
@@ -87,12 +98,12 @@ impl<'a> Scan<'a> {
 
     fn sum_up(&self, function: &Function) -> Pressure {
         let mut changes = vec![0isize; self.now + 1];
-        let mut pressure = Pressure::default();
+        let mut pressure = Pressure { gathers: self.gathers, ..Pressure::default() };
         for (&value, &(start, end)) in &self.spans {
             let ty = function.ty(value);
             let vectors = Width::of(ty).choose(1, 2);
             changes[start] += vectors;
-            changes[end] -= vectors;
+            changes[end.min(self.now)] -= vectors;
             pressure.wide_excess += if ty == Type::Bool { 0 } else { 2 * vectors - 3 };
         }
         let mut live = 0;

@@ -140,8 +140,8 @@ pub(crate) trait Target {
     fn blend(&mut self, width: Width, mask: Src, yes: Src, no: Src) -> Src;
     /// Converts numbers. Between widths, one vector of narrow lanes matches two of wide ones.
     fn convert(&mut self, op: Convert, from: Type, to: Type, vectors: &[Src]) -> Srcs;
-    /// `into`, where each lane that `lanes` has a position for is taken from there in `from`.
-    fn pick(&mut self, width: Width, into: Option<Src>, from: Src, lanes: &[Option<usize>]) -> Src;
+    /// Takes each lane from its position in the two vectors laid end to end, if it has one.
+    fn shuffle(&mut self, width: Width, vectors: [Src; 2], lanes: &[Option<usize>]) -> Src;
 
     fn mask_not(&mut self, a: Src) -> Src;
     fn mask_binary(&mut self, op: MaskOp, a: Src, b: Src) -> Src;
@@ -181,8 +181,8 @@ pub(crate) trait Target {
     /// Stores a vector round the caches, at a multiple of 16 bytes. Other cores may not see it
     /// until the entry function has returned.
     fn stream(&mut self, place: Place, value: Src);
-    /// The mask with these lanes, for a target that has cheap masks.
-    fn mask_constant(&mut self, bits: u64) -> Src;
+    /// The mask with these lanes.
+    fn mask_constant(&mut self, width: Width, bits: u64) -> Src;
     /// Reads one vector, with signed lanes of `indices` in place of the index. Those are one vector
     /// of the same width, or two of wide lanes.
     fn gather(&mut self, width: Width, place: Place, indices: &[Src], mask: Src) -> Src;

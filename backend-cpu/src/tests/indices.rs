@@ -1,19 +1,19 @@
 //! Random arithmetic on the thread's position, as indices and as conditions. It starts near the
 //! places where integers wrap, so that each guess about the lanes both holds and fails.
 
-use super::devices;
+use super::{assert_as_interpreted, devices};
 use crate::compile::Tuning;
 use anykern_core::ir::Binary::*;
 use anykern_core::ir::{
     Access, Address, Builder, Cell, Compare, Convert, Exit, MemoryId, Module, Op, Space, Type,
     Value,
 };
-use anykern_core::testing::{self, Case, Outcome, Rng};
+use anykern_core::testing::{self, Case, Rng};
 
 const GROUPS: u32 = 3;
 /// The elements of the memories that are read.
 const LEN: u64 = 300;
-const WIDEST_STEP: u32 = 9;
+const WIDEST_STEP: u32 = 16;
 /// The accesses in one kernel.
 const ACCESSES: u32 = 6;
 
@@ -100,7 +100,7 @@ impl Writer {
         if swaps { self.b.binary(op, b, a) } else { self.b.binary(op, a, b) }
     }
 
-    /// Copies a cell from a random index, if that is in bounds, to the thread's own element.
+    /// Copies cells from a random index, if that is in bounds, to the thread's own element.
     fn copy(&mut self, from: Address, to: Address) {
         let ty = self.rng.pick(&[Type::I32, Type::I64]);
         let (mut index, len) = (self.integer(ty, 3), self.uniform(ty, LEN));
@@ -110,17 +110,29 @@ impl Writer {
             1 => index = self.b.binary_with(MinU, index, LEN - 1),
             _ => wanted = self.b.compare(Compare::LtU, index, len),
         }
+        if self.rng.percent(30) {
+            (index, wanted) = (self.rng.pick(&self.positions), self.b.constant(Type::Bool, 1));
+            index = self.b.binary_with(RemU, index, LEN);
+        }
+        let cells = self.rng.pick(&[1, 1, 3, 12]);
         self.b.if_then(wanted, |b| {
-            let value = b.load(Address { index, ..from });
-            b.store(to, value);
+            let mut field = |address: Address| {
+                let size = address.cell.size();
+                Address { offset: self.rng.below(address.stride / size) * size, ..address }
+            };
+            for n in 0..cells {
+                // Some fields are read back, so that the order of accesses matters.
+                let value = b.load(field(if n % 3 == 2 { to } else { Address { index, ..from } }));
+                b.store(field(to), value);
+            }
             Exit::Yield(Vec::new())
         });
     }
 
     fn address(&mut self, memory: MemoryId, cell: Cell, index: Value) -> Address {
-        let step = self.rng.pick(&[1, 1, 1, 2, 3, 4, 8, WIDEST_STEP]);
-        let offset = self.rng.below(step) * cell.size();
-        Address { memory, cell, index, stride: step * cell.size(), offset }
+        let step = self.rng.pick(&[1, 1, 1, 2, 3, 4, 6, 7, 8, WIDEST_STEP]);
+
+        Address { memory, cell, index, stride: step * cell.size(), offset: 0 }
     }
 }
 
@@ -161,19 +173,7 @@ fn case(seed: u64) -> Case {
 fn follows_random_indices_and_conditions() {
     let tuned = |vectors| Tuning { vectors: Some(vectors), uncached_bytes: 0, ..Tuning::default() };
     let devices = [1, 2, 4].map(|vectors| devices(tuned(vectors)));
-    for seed in testing::seeds(0..150) {
-        let case = case(seed);
-        let expected = case.interpret(&case.module).expect("the case is defined").remove(0);
-        for cpu in &devices[seed as usize % 3] {
-            // SAFETY: the interpreter has just found every access to be in bounds.
-            let bindings = unsafe { case.run_on(cpu) };
-            let difference =
-                Outcome::Finished { results: Vec::new(), bindings }.difference(&expected);
-            assert_eq!(
-                difference, None,
-                "seed {seed} on {cpu:?}:\n{}\n{:x?}",
-                case.module, case.params
-            );
-        }
+    for seed in testing::seeds(0..90) {
+        assert_as_interpreted(&devices[seed as usize % 3], &case(seed), seed);
     }
 }

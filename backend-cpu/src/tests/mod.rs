@@ -1,12 +1,14 @@
 //! Runs the shared checks with every instruction set that this processor has.
 
+mod idioms;
 mod indices;
 mod launches;
 
 use crate::Cpu;
 use crate::compile::Tuning;
 use crate::x86::Isa;
-use anykern_core::{passes, testing};
+use anykern_core::passes;
+use anykern_core::testing::{self, Case, Outcome};
 
 /// A device for each instruction set. `ANYKERN_CPU_ISA` names one that must be among them.
 fn devices(tuning: Tuning) -> Vec<Cpu> {
@@ -16,6 +18,20 @@ fn devices(tuning: Tuning) -> Vec<Cpu> {
     crate::open(0).expect("the CPU backend was asked for");
     let available = Isa::ALL.into_iter().filter(|isa| isa.is_available());
     available.inspect(|isa| println!("testing {isa}")).map(|isa| Cpu::new(isa, tuning)).collect()
+}
+
+fn assert_as_interpreted(devices: &[Cpu], case: &Case, seed: u64) {
+    let expected = case.interpret(&case.module).expect("the case is defined").remove(0);
+    for cpu in devices {
+        // SAFETY: the interpreter has just found every access to be in bounds.
+        let bindings = unsafe { case.run_on(cpu) };
+        let difference = Outcome::Finished { results: Vec::new(), bindings }.difference(&expected);
+        assert_eq!(
+            difference, None,
+            "seed {seed} on {cpu:?}:\n{}\n{:x?}",
+            case.module, case.params
+        );
+    }
 }
 
 #[test]

@@ -33,7 +33,8 @@ impl<T: Target> Vectoriser<'_, T> {
         let (cell, ty) = (address.cell, address.cell.ty());
         if op == AtomicOp::Load {
             // An aligned element of a vector is read in one piece.
-            let val = self.load(address);
+            self.load(&[(*address, result)]);
+            let val = self.get(result);
             let val = self.in_shape(val, self.shapes.get(result));
             return self.set(result, val);
         }

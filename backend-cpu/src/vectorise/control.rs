@@ -59,12 +59,12 @@ impl<T: Target> Vectoriser<'_, T> {
         match inst {
             Inst::Let(result, op) => self.define(*result, *op),
             Inst::Load { address, results } => {
-                let val = self.load(address);
-                self.set(results[0], val);
+                let alone = [(*address, results[0])];
+                self.load(self.bundles.get(inst).unwrap_or(&alone));
             }
             Inst::Store { address, values } => {
-                let val = self.get(values[0]);
-                self.store(address, &val);
+                let alone = [(*address, values[0])];
+                self.store(self.bundles.get(inst).unwrap_or(&alone));
             }
             Inst::Atomic { op, address, operand, result } => {
                 self.atomic(*op, address, *operand, *result)

@@ -13,12 +13,13 @@ mod memory;
 mod merge;
 mod operation;
 mod private;
+mod runs;
 mod serial;
 mod value;
 
 pub(crate) use layout::Layout;
 
-use crate::analysis::{Flow, Gang, Shapes, size};
+use crate::analysis::{Bundles, Flow, Gang, Shapes, size};
 use crate::machine::{self, Src, Srcs, Target};
 use anykern_core::ir::{Function, FunctionId, MemoryId, Module, Op, Type, Value};
 use goals::Open;
@@ -51,6 +52,7 @@ struct Vectoriser<'a, T> {
     function: &'a Function,
     flow: &'a Flow,
     shapes: &'a Shapes,
+    bundles: &'a Bundles,
     values: Vec<Option<Val>>,
     /// With `fast_math`, the operations that made varying floats.
     definitions: FxHashMap<Value, Op>,
@@ -93,6 +95,7 @@ pub(crate) fn vectorise<T: Target>(
         function,
         flow: &flow,
         shapes: &shapes,
+        bundles: &Bundles::of(module, &function.body, &shapes),
         values: vec![None; function.value_count()],
         definitions: FxHashMap::default(),
         ids: Ids { group: [Src::Imm(0); 3], local: [0; 3].map(|id| Val::integer(Type::I32, id)) },

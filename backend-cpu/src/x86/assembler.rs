@@ -101,6 +101,10 @@ impl Assembler {
         self.put(conditional(condition).1, &[Arg::Reg(byte)]);
     }
 
+    pub(super) fn move_if(&mut self, condition: Condition, args: &[Arg]) {
+        self.put(conditional(condition).2, args);
+    }
+
     pub(super) fn address_of(&mut self, to: Register, label: Label) {
         self.put(Code::Lea_r64_m, &[Arg::Reg(to), Arg::at(Register::RIP, 0)]);
         self.references.push((self.at, label));
@@ -128,21 +132,21 @@ impl Assembler {
     }
 }
 
-/// The jump on a condition, and the instruction that sets a byte by it.
-fn conditional(condition: Condition) -> (Code, Code) {
+/// The jump on a condition, and the instructions that set a byte and that move by it.
+fn conditional(condition: Condition) -> (Code, Code, Code) {
     use Code::*;
     match condition.0 {
-        2 => (Jb_rel32_64, Setb_rm8),
-        3 => (Jae_rel32_64, Setae_rm8),
-        4 => (Je_rel32_64, Sete_rm8),
-        5 => (Jne_rel32_64, Setne_rm8),
-        6 => (Jbe_rel32_64, Setbe_rm8),
-        7 => (Ja_rel32_64, Seta_rm8),
-        12 => (Jl_rel32_64, Setl_rm8),
-        13 => (Jge_rel32_64, Setge_rm8),
-        14 => (Jle_rel32_64, Setle_rm8),
-        15 => (Jg_rel32_64, Setg_rm8),
-        _ => (INVALID, INVALID),
+        2 => (Jb_rel32_64, Setb_rm8, Cmovb_r64_rm64),
+        3 => (Jae_rel32_64, Setae_rm8, Cmovae_r64_rm64),
+        4 => (Je_rel32_64, Sete_rm8, Cmove_r64_rm64),
+        5 => (Jne_rel32_64, Setne_rm8, Cmovne_r64_rm64),
+        6 => (Jbe_rel32_64, Setbe_rm8, Cmovbe_r64_rm64),
+        7 => (Ja_rel32_64, Seta_rm8, Cmova_r64_rm64),
+        12 => (Jl_rel32_64, Setl_rm8, Cmovl_r64_rm64),
+        13 => (Jge_rel32_64, Setge_rm8, Cmovge_r64_rm64),
+        14 => (Jle_rel32_64, Setle_rm8, Cmovle_r64_rm64),
+        15 => (Jg_rel32_64, Setg_rm8, Cmovg_r64_rm64),
+        _ => (INVALID, INVALID, INVALID),
     }
 }
 

@@ -101,19 +101,6 @@ impl X86 {
         self.widening(code, a)
     }
 
-    /// The lower half of each wide lane of two vectors.
-    pub(super) fn lower_halves(&mut self, [low, high]: [Src; 2]) -> Src {
-        if self.isa == Isa::Avx512 {
-            let positions = self.graph.pool.vector(Narrow, |lane| 2 * lane as u64);
-            return self.permute_two(Narrow, positions, low, high);
-        }
-        let slots = &[Out(Full), In(Full), Any(Full), Slot::Byte];
-        let evens = Op::plain(VEX_Vshufps_ymm_ymm_ymmm256_imm8, slots).with_byte(0b10_00_10_00);
-        let crossed = self.pure(evens, &[low, high]);
-        let uncross = Op::plain(VEX_Vpermq_ymm_ymmm256_imm8, &[Out(Full), Any(Full), Slot::Byte]);
-        self.pure(uncross.with_byte(0b11_01_10_00), &[crossed])
-    }
-
     fn narrow_to_float(&mut self, signed: bool, a: Src) -> Src {
         match (self.isa, signed) {
             (Isa::Avx512, true) => self.op1(EVEX_Vcvtdq2ps_zmm_k1z_zmmm512b32_er, a),

@@ -325,9 +325,9 @@ impl Encoder {
                 self.asm.set_if(condition, byte);
                 self.asm.put(Movzx_r32_rm8, &[a[0], Arg::Reg(byte)]);
             }
-            Kind::Select => {
-                self.asm.put(Test_rm32_r32, &[a[2], a[2]]);
-                self.asm.put(Cmovne_r64_rm64, &a[..2]);
+            Kind::Select(condition) => {
+                self.compare(width, a[2], a[3]);
+                self.asm.move_if(condition, &a[..2]);
             }
             Kind::Divide { signed: true } => {
                 self.asm.put(width.choose(Cdq, Cqo), &[]);

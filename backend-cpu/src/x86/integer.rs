@@ -91,6 +91,12 @@ impl X86 {
 
     pub(super) fn integer(&mut self, op: Binary, width: Width, a: Src, b: Src) -> Src {
         use Binary::*;
+        if op == Add
+            && let Some(sum) =
+                self.count_under(width, a, b).or_else(|| self.count_under(width, b, a))
+        {
+            return sum;
+        }
         let code = match (op, self.isa, width) {
             (Sub, ..) => {
                 let code = self.code(

@@ -130,7 +130,53 @@ impl X86 {
         }
     }
 
+    /// Repeats the fresh arithmetic that made `yes` under a mask, which saves the blend.
+    fn arithmetic_under(&mut self, width: Width, mask: Src, yes: Src, no: Src) -> Option<Src> {
+        let (Op { kind: Kind::Plain(code), slots: [Out(_), ..], .. }, srcs) =
+            self.graph.definition(yes)?
+        else {
+            return None;
+        };
+        let maskable = width.choose(
+            [
+                EVEX_Vaddps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vsubps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vmulps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32,
+                EVEX_Vpsubd_zmm_k1z_zmm_zmmm512b32,
+            ],
+            [
+                EVEX_Vaddpd_zmm_k1z_zmm_zmmm512b64_er,
+                EVEX_Vsubpd_zmm_k1z_zmm_zmmm512b64_er,
+                EVEX_Vmulpd_zmm_k1z_zmm_zmmm512b64_er,
+                EVEX_Vpaddq_zmm_k1z_zmm_zmmm512b64,
+                EVEX_Vpsubq_zmm_k1z_zmm_zmmm512b64,
+            ],
+        );
+        let masked = Op::plain(code, &[Update(Full), In(Full), Any(Full), Merging]);
+        (maskable.contains(&code) && srcs.contains(&no) && self.graph.is_local(yes))
+            .then(|| self.pure(masked, &[no, srcs[0], srcs[1], mask]))
+    }
+
+    /// `a + b`, if `b` counts the lanes of a mask: it is 1 in them, and 0 elsewhere.
+    pub(super) fn count_under(&mut self, width: Width, a: Src, b: Src) -> Option<Src> {
+        let (Op { kind: Kind::Plain(code), .. }, srcs) = self.graph.definition(b)? else {
+            return None;
+        };
+        let is = |n: usize, bits| self.graph.pool.splatted(width, srcs[n]) == Some(bits);
+        let blend = width
+            .choose(EVEX_Vblendmps_zmm_k1z_zmm_zmmm512b32, EVEX_Vblendmpd_zmm_k1z_zmm_zmmm512b64);
+        if code != blend || !is(0, 0) || !is(1, 1) {
+            return None;
+        }
+        let more = self.with_constant(Binary::Add, width, a, 1);
+        Some(self.blend_lanes(width, srcs[2], more, a))
+    }
+
     pub(super) fn blend_lanes(&mut self, width: Width, mask: Src, yes: Src, no: Src) -> Src {
+        if let Some(result) = self.arithmetic_under(width, mask, yes, no) {
+            return result;
+        }
         if let Some(inverse) = self.negated(mask) {
             return self.blend_lanes(width, inverse, no, yes);
         }

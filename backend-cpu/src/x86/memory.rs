@@ -1,4 +1,4 @@
-//! Loads, stores, atomics, and the permutations that strided accesses need.
+//! Loads, stores and atomics.
 
 use super::op::{Kind, Op, RAX, Size, Size::*, Slot, Slot::*};
 use super::{Isa, X86};
@@ -121,7 +121,7 @@ impl X86 {
         let packed = self.shuffle_bytes(value, |at| (at / size * 4 + at % size) % 16);
         let size = usize::from(size);
         let lanes: Vec<_> = (0..8).map(|lane| Some(lane / size % 2 * 4 + lane % size)).collect();
-        let packed = self.pick_lanes(Narrow, None, packed, &lanes);
+        let packed = self.shuffle_lanes(Narrow, [packed; 2], &lanes);
         let code = if size == 1 { VEX_Vmovq_xmmm64_xmm } else { VEX_Vmovups_xmmm128_xmm };
         self.write(Op::plain(code, &[Base, INDEX, In(Xmm)]), place, &[packed]);
     }
@@ -200,37 +200,5 @@ impl X86 {
         for (n, &index) in indices.iter().enumerate() {
             self.write(scatter, Place { index, ..at }, &[values[n], masks[n]]);
         }
-    }
-
-    /// Takes each lane from a position among the lanes of `low` and then `high`. AVX-512 only.
-    pub(super) fn permute_two(&mut self, width: Width, positions: Src, low: Src, high: Src) -> Src {
-        let code = width
-            .choose(EVEX_Vpermt2d_zmm_k1z_zmm_zmmm512b32, EVEX_Vpermt2q_zmm_k1z_zmm_zmmm512b64);
-        self.pure(Op::plain(code, &[Update(Full), In(Full), Any(Full)]), &[low, positions, high])
-    }
-
-    pub(super) fn pick_lanes(
-        &mut self,
-        width: Width,
-        into: Option<Src>,
-        from: Src,
-        lanes: &[Option<usize>],
-    ) -> Src {
-        // Everything moves as narrow lanes.
-        let (parts, count) = (width.choose(1, 2), self.isa.vector_bytes() / 4);
-        let source = |lane: usize| Some((lanes[lane / parts]? * parts + lane % parts) as u64);
-        if let (Some(into), Isa::Avx512) = (into, self.isa) {
-            let position = |lane| source(lane).map_or(lane as u64, |at| at + count as u64);
-            let positions = self.graph.pool.vector(Narrow, position);
-            return self.permute_two(Narrow, positions, into, from);
-        }
-        let positions = self.graph.pool.vector(Narrow, |lane| source(lane).unwrap_or(0));
-        let code = self.isa.choose(VEX_Vpermd_ymm_ymm_ymmm256, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32);
-        let moved = self.op2(code, positions, from);
-        let Some(into) = into else { return moved };
-        let chosen = (0..count).filter(|&lane| source(lane).is_some()).map(|lane| 1 << lane);
-        let slots = &[Out(Full), In(Full), Any(Full), Slot::Byte];
-        let blend = Op::plain(VEX_Vpblendd_ymm_ymm_ymmm256_imm8, slots).with_byte(chosen.sum());
-        self.pure(blend, &[into, moved])
     }
 }

@@ -10,6 +10,7 @@ mod mask;
 mod memory;
 mod op;
 mod scalar;
+mod shuffle;
 
 pub(crate) use isa::{Isa, processor_name};
 
@@ -96,8 +97,7 @@ impl Target for X86 {
     }
 
     fn scalar_select(&mut self, condition: Src, yes: Src, no: Src) -> Src {
-        let select = Op::new(Kind::Select, &[Update(Qword), Any(Qword), In(Dword)]);
-        self.pure(select, &[no, yes, condition])
+        self.int_select(condition, yes, no)
     }
 
     fn sign_extend(&mut self, a: Src) -> Src {
@@ -174,8 +174,8 @@ impl Target for X86 {
         self.convert_vectors(op, from, to, vectors)
     }
 
-    fn pick(&mut self, width: Width, into: Option<Src>, from: Src, lanes: &[Option<usize>]) -> Src {
-        self.pick_lanes(width, into, from, lanes)
+    fn shuffle(&mut self, width: Width, vectors: [Src; 2], lanes: &[Option<usize>]) -> Src {
+        self.shuffle_lanes(width, vectors, lanes)
     }
 
     fn mask_not(&mut self, a: Src) -> Src {
@@ -264,8 +264,11 @@ impl Target for X86 {
         self.write_round_caches(place, value);
     }
 
-    fn mask_constant(&mut self, bits: u64) -> Src {
-        self.mask_from_bits(Src::Imm(bits))
+    fn mask_constant(&mut self, width: Width, bits: u64) -> Src {
+        match self.isa {
+            Isa::Avx2 => self.graph.pool.vector(width, |lane| (bits >> lane & 1).wrapping_neg()),
+            Isa::Avx512 => self.mask_from_bits(Src::Imm(bits)),
+        }
     }
 
     fn gather(&mut self, width: Width, place: Place, indices: &[Src], mask: Src) -> Src {

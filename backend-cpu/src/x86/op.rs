@@ -107,8 +107,8 @@ pub(super) enum Kind {
     Compare(Condition),
     /// Runs an instruction that sets the zero flag if no lane is set, for a branch.
     AnyLane(Code),
-    /// Replaces the first source by the second unless the third is zero.
-    Select,
+    /// Replaces the first source by the second, if the other two compare so.
+    Select(Condition),
     /// Divides `rax` by `rcx`.
     Divide {
         signed: bool,

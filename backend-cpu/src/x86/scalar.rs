@@ -196,19 +196,29 @@ impl X86 {
         self.pure(set.of_width(Width::of(ty)), &[first, second])
     }
 
-    /// Branches on a `Bool`, fusing the comparison that made it.
-    pub(super) fn branch_on(&mut self, condition: Src, cold: [bool; 2]) -> [BlockId; 2] {
-        let test = |condition, width| {
-            Op::new(Kind::Compare(condition), &[In(Int), AnyOrImm]).of_width(width)
-        };
+    /// The comparison that made a `Bool`, so that its user can repeat it and read the flags.
+    fn comparison(&self, condition: Src) -> (Condition, Width, [Src; 2]) {
         match self.graph.definition(condition) {
             Some((Op { kind: Kind::Set(condition), width, .. }, srcs)) => {
-                self.graph.branch(test(condition, width), &srcs, cold)
+                (condition, width, [srcs[0], srcs[1]])
             }
-            _ => {
-                let test = test(Condition::NOT_EQUAL, Width::Narrow);
-                self.graph.branch(test, &[condition, Src::Imm(0)], cold)
-            }
+            _ => (Condition::NOT_EQUAL, Width::Narrow, [condition, Src::Imm(0)]),
         }
+    }
+
+    pub(super) fn int_select(&mut self, condition: Src, yes: Src, no: Src) -> Src {
+        if let Src::Imm(bits) = condition {
+            return if bits == 0 { no } else { yes };
+        }
+        let (condition, width, [a, b]) = self.comparison(condition);
+        let select =
+            Op::new(Kind::Select(condition), &[Update(Qword), Any(Qword), In(Int), AnyOrImm]);
+        self.pure(select.of_width(width), &[no, yes, a, b])
+    }
+
+    pub(super) fn branch_on(&mut self, condition: Src, cold: [bool; 2]) -> [BlockId; 2] {
+        let (condition, width, srcs) = self.comparison(condition);
+        let test = Op::new(Kind::Compare(condition), &[In(Int), AnyOrImm]);
+        self.graph.branch(test.of_width(width), &srcs, cold)
     }
 }
