@@ -117,7 +117,7 @@ fn launch_on_sizes(
     on_host: fn(Thread, &[u32], usize) -> u32,
     launch: impl Fn(&[u32], usize) -> anykern::Result<Vec<u32>>,
 ) {
-    for n in [7, 9, 1] {
+    for n in [8, 12, 9, 1] {
         let a: Vec<u32> = (0..n * n).map(|k| (k * 37 % 101) as u32).collect();
         let expected = (0..n * n).map(|k| on_host(Thread::at([k / n, k % n], [n, n]), &a, n));
         assert_eq!(launch(&a, n).unwrap(), expected.collect::<Vec<_>>());

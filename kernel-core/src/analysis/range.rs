@@ -33,6 +33,11 @@ impl Range {
         Range::any(ty.bits()).wrapping((least.into(), greatest.into())).tightened()
     }
 
+    /// The values whose lowest bits, this many, are zero.
+    pub(crate) fn multiples(ty: Type, zeros: u32) -> Range {
+        Range { zeros, ..Range::any(ty.bits()) }
+    }
+
     /// The set of what is never computed.
     pub(crate) fn nothing(ty: Type) -> Range {
         Range::any(ty.bits().max(32)).emptied()

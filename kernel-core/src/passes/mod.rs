@@ -1,5 +1,6 @@
 //! The optimiser.
 
+mod batch;
 mod convert;
 mod counters;
 mod dead;
@@ -131,6 +132,9 @@ pub fn fast_variant(
     {
         run(module, &[MELT, FLATTEN, All(POLISH)]);
     }
+    if target.widest_run >= 16 {
+        checked("align", module, |module| batch::align(module, launch, &mut condition));
+    }
     checked("narrow", module, |module| narrow::run(module, target, Some(launch), &mut condition));
     if condition.is_trivial() {
         return None;
@@ -151,6 +155,9 @@ pub fn finish(module: &mut Module, target: &Capabilities) {
     checked("divide", module, |module| divide::run(module, target));
     checked("convert", module, |module| convert::run(module, target));
     run(module, &[SIMPLIFY, DEAD, All(POLISH)]);
+    if target.widest_run >= 16 && checked("batch", module, batch::run) {
+        run(module, &[SIMPLIFY, DEAD, All(POLISH)]);
+    }
     if target.widest_run > 0 {
         checked("runs", module, |module| runs::run(module, target.widest_run));
     }

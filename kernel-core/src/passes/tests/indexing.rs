@@ -176,28 +176,33 @@ impl Writer<'_> {
         let stride = self.rng.pick(&[4, 4, 8]);
         for _ in 0..self.rng.pick(&[1, 1, 2, 8]) {
             let index = self.b.binary_with(Add, first, self.rng.pick(&[0, 0, 1, 1, 2, 3]));
-            let inside = self.b.compare(Compare::LtU, index, self.len);
-            self.check(inside, vec![index, self.len]);
-            let offset = 4 * self.rng.below(stride / 4);
-            let address = Address { memory, cell: Cell::I32, index, stride, offset };
-            if memory == self.arrays[0] || self.rng.percent(60) {
-                let word = self.b.load(address);
-                let wide = self.b.convert(Convert::ZeroExtend, word, Type::I64);
-                self.observe(wide);
-                self.values.extend(self.rng.percent(15).then_some(wide));
-            }
-            if memory != self.arrays[0] && self.rng.percent(60) {
-                let total = self.b.load(self.total);
-                let low = self.b.convert(Convert::Truncate, total, Type::I32);
-                let small = self.b.binary_with(And, low, 15);
-                self.b.store(address, small);
-            }
+            self.access(memory, index, stride);
+        }
+    }
+
+    fn access(&mut self, memory: MemoryId, index: Value, stride: u32) {
+        let inside = self.b.compare(Compare::LtU, index, self.len);
+        self.check(inside, vec![index, self.len]);
+        let offset = 4 * self.rng.below(stride / 4);
+        let address = Address { memory, cell: Cell::I32, index, stride, offset };
+        if memory == self.arrays[0] || self.rng.percent(60) {
+            let word = self.b.load(address);
+            let wide = self.b.convert(Convert::ZeroExtend, word, Type::I64);
+            self.observe(wide);
+            self.values.extend(self.rng.percent(15).then_some(wide));
+        }
+        if memory != self.arrays[0] && self.rng.percent(60) {
+            let total = self.b.load(self.total);
+            let low = self.b.convert(Convert::Truncate, total, Type::I32);
+            let small = self.b.binary_with(And, low, 15);
+            self.b.store(address, small);
         }
     }
 
     fn statements(&mut self, depth: u32) {
         for _ in 0..2 + self.rng.below(6) {
-            match self.rng.below(18) {
+            match self.rng.below(19) {
+                18 => self.along_a_row(),
                 12..=14 => self.assign(),
                 15 if depth > 0 => self.option(depth - 1),
                 16 if depth > 0 => {
@@ -245,6 +250,25 @@ impl Writer<'_> {
                 _ => self.accesses(),
             }
         }
+    }
+
+    /// A plain loop over part of a row, whose length may be a multiple of four.
+    fn along_a_row(&mut self) {
+        let (row, end, memory) = (self.value(), self.value(), self.rng.pick(&self.arrays));
+        let width = self.rng.pick(&self.b.function.params[2..]);
+        let (row, end) = (self.b.binary_with(And, row, 7), self.b.binary_with(MinS, end, 11));
+        let (first, order) =
+            (self.b.binary(Mul, row, width), self.rng.pick(&[Compare::LtS, Compare::LeS]));
+        let initial = vec![self.b.constant(Type::I64, self.rng.pick(&[0, 0, 1, 4]))];
+        let (label, params) = (self.b.function.new_label(), self.b.new_values(&[Type::I64]));
+        let body = self.nested(|w| {
+            let inside = w.b.compare(order, params[0], end);
+            w.branch(inside, |_| {}, |_| Exit::Break(label, Vec::new()));
+            let index = w.b.binary(Add, first, params[0]);
+            w.access(memory, index, 4);
+            Exit::Continue(label, vec![w.b.binary_with(Add, params[0], 1)])
+        });
+        self.b.push(Inst::Loop { label, params, initial, body, results: Vec::new() });
     }
 
     fn declare(&mut self) -> Address {
