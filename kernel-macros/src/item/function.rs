@@ -121,7 +121,10 @@ pub(super) fn inherent_companion(
     let definition = body::definition(ak, &member.name, signature, member.block, None);
     let (impl_generics, _, where_clause) = outer.split_for_impl();
     let (more, allow) = (more(&companion), names::allow_lints());
+    let recursion = super::recursion::find(member.signature, member.block, member.stub != "__call");
+    let recursion = recursion.map(syn::Error::into_compile_error);
     quote! {
+        #recursion
         #allow
         const _: () = {
             #(#marker)*

@@ -7,6 +7,7 @@ pub(crate) mod function;
 mod hiding;
 pub(crate) mod impl_block;
 pub(crate) mod kernel;
+mod recursion;
 pub(crate) mod trait_declaration;
 
 use syn::Attribute;

@@ -19,13 +19,18 @@ macro_rules! refusals {
 
 #[device]
 fn factorial(n: u32) -> u32 {
-    if n == 0 { 1 } else { n * factorial(n - 1) }
+    if n == 0 { 1 } else { n * previous_factorial(n) }
+}
+
+#[device]
+fn previous_factorial(n: u32) -> u32 {
+    factorial(n - 1)
 }
 
 #[device]
 fn count_down(n: u32, total: &mut [Option<u32>]) {
     if n > 0 {
-        count_down(n - 1, total);
+        self::count_down(n - 1, total);
     }
 }
 

@@ -1,0 +1,8 @@
+use anykern::prelude::*;
+
+#[device]
+fn apply(f: &dyn Fn(f32) -> f32) -> f32 {
+    f(1.0)
+}
+
+fn main() {}

@@ -1,0 +1,37 @@
+//! Kernels that use another crate's items, and the errors of programs that must not compile.
+
+use anykern::prelude::*;
+use anykern_downstream::{count as how_many, depth, shift, Figure, Point, Region};
+
+#[derive(Clone, Copy, DeviceType)]
+struct Outside(Figure);
+
+#[device]
+impl Region for Outside {
+    fn distance(&self, point: Point<f32>) -> f32 {
+        -self.0.distance(point)
+    }
+}
+
+#[kernel]
+fn within(radius: &f32, points: &[Point<f32>]) -> usize {
+    how_many(points, |point| (*point - Point { x: 1.0, y: 0.0 }).length() <= *radius)
+}
+
+#[test]
+fn items_work_across_crates() -> anykern::Result<()> {
+    let device = &Device::open("check")?;
+    let mut points = [(3.0, 4.0), (0.0, -1.0), (-1.0, 0.5)].map(|(x, y)| Point { x, y });
+    shift::on(device).run(&mut points, Point { x: 1.0, y: 0.0 })?;
+    assert_eq!(within::on(device).collect(&[1.0, 2.0, 5.0], &points)?, [1, 2, 3]);
+
+    let figures = [Figure::Ground, Figure::Disc(Point::default(), 2.0)];
+    assert_eq!(depth::on(device).collect(&points, &figures)?, [0, 2, 1]);
+    assert_eq!(depth::on(device).collect(&points, &figures.map(Outside))?, [2, 0, 1]);
+    Ok(())
+}
+
+#[test]
+fn each_mistake_has_its_error() {
+    trybuild::TestCases::new().compile_fail("tests/errors/*.rs");
+}
