@@ -23,6 +23,11 @@ pub(crate) fn hidden(name: &str, at: Span) -> Ident {
     Ident::new(name, Span::mixed_site().located_at(at))
 }
 
+/// The span of generated code, whose errors should point at the user's.
+pub(crate) fn generated(at: Span) -> Span {
+    Span::call_site().located_at(at)
+}
+
 pub(crate) fn text(name: &Ident) -> String {
     name.unraw().to_string()
 }

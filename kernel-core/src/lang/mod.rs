@@ -22,6 +22,8 @@ mod iterator;
 mod option;
 mod range;
 mod slice;
+#[cfg(test)]
+mod tests;
 mod thread;
 mod traits;
 mod view;

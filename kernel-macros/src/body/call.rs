@@ -4,7 +4,7 @@ use super::Walker;
 use crate::{generics, names};
 use anykern_syntax::{ExprKind, SiteId};
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprPath, Ident, parse_quote};
 
 /// Core's free functions that kernels have. They cannot be given a struct of the same name, so
@@ -61,7 +61,7 @@ impl Walker<'_> {
 
     fn call_site(&mut self, at: Span) -> (Ident, Option<SiteId>) {
         let slot = self.slot(at);
-        let site = self.site(at, quote!(call_site(#slot)));
+        let site = self.site(at, quote_spanned!(names::generated(at)=> call_site(#slot)));
         (slot, site)
     }
 
@@ -173,7 +173,9 @@ impl Walker<'_> {
             (self.private(at), names::stub(&call.method), self.call_site(at));
         let syn::ExprMethodCall { receiver: on, turbofish, args: passed, .. } = call;
         let passed = passed.iter();
-        *expr = Expr::Verbatim(quote!(#ak::on(&(#on)).#stub #turbofish(#(#passed,)* #slot)));
+        *expr = Expr::Verbatim(
+            quote_spanned!(names::generated(at)=> #ak::on(&(#on)).#stub #turbofish(#(#passed,)* #slot)),
+        );
         ExprKind::Method { name, receiver, args, site }
     }
 }

@@ -5,7 +5,7 @@ use crate::names;
 use anykern_syntax as tree;
 use anykern_syntax::{ExprKind, Line, Number, SiteId, TypeRef};
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprPath, Lit, RangeLimits, Type};
 
 /// The digits of a numeric literal and its suffix, or why kernels cannot have this literal.
@@ -97,7 +97,7 @@ impl Walker<'_> {
     /// Passes an expression through a new slot in the witness.
     pub(super) fn observe(&mut self, at: Span, expr: &mut Expr) -> syn::Ident {
         let (ak, slot) = (self.private(at), self.slot(at));
-        *expr = Expr::Verbatim(quote!(#ak::see(#slot, #expr)));
+        *expr = Expr::Verbatim(quote_spanned!(names::generated(at)=> #ak::see(#slot, #expr)));
         slot
     }
 
@@ -193,7 +193,8 @@ impl Walker<'_> {
         expr: &mut Expr,
     ) -> ExprKind {
         let slot = self.observe(name.span(), expr);
-        let site = self.site(name.span(), quote!(adt_site(#slot)));
+        let site =
+            self.site(name.span(), quote_spanned!(names::generated(name.span())=> adt_site(#slot)));
         ExprKind::Construct { name: names::text(name), site, constructor, fields, base }
     }
 

@@ -188,7 +188,7 @@ impl<'a> Walker<'a> {
     fn site(&mut self, at: Span, read: TokenStream) -> Option<SiteId> {
         self.ak?;
         let ak = self.private(at);
-        let read = quote_spanned!(Span::call_site().located_at(at)=> #ak::#read);
+        let read = quote_spanned!(names::generated(at)=> #ak::#read);
         let scoped = self.inner_items.iter().rfold(read, |inner, items| quote!({ #items #inner }));
         self.sites.push(scoped);
         Some(self.sites.len() as SiteId - 1)

@@ -2,9 +2,10 @@
 
 use super::Walker;
 use super::known::Known;
+use crate::names;
 use anykern_syntax::{BinaryOp, ExprKind, SiteId, UnaryOp};
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, UnOp};
 
@@ -43,7 +44,7 @@ impl Walker<'_> {
         right: &TokenStream,
     ) -> Option<SiteId> {
         let (ak, key) = (self.private(at), format_ident!("{key}"));
-        self.site(at, quote!(operator_site::<#ak::op::#key, _, _>(#left, #right)))
+        self.site(at, quote_spanned!(names::generated(at)=> operator_site::<#ak::op::#key, _, _>(#left, #right)))
     }
 
     pub(super) fn unary(&mut self, expr: &mut Expr, cast: Option<SiteId>) -> ExprKind {

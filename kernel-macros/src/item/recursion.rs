@@ -8,7 +8,10 @@ pub(super) fn find(signature: &Signature, block: &Block, is_method: bool) -> Opt
     finder.visit_signature_mut(&mut signature.clone());
     finder.visit_block_mut(&mut block.clone());
     let message = "kernels cannot use recursion; write a loop, with an array for a stack";
-    finder.call.filter(|_| is_method || !finder.shadowed).map(|call| Error::new_spanned(call, message))
+    finder
+        .call
+        .filter(|_| is_method || !finder.shadowed)
+        .map(|call| Error::new_spanned(call, message))
 }
 
 struct Finder<'a> {

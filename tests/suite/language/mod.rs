@@ -44,6 +44,7 @@ mod patterns;
 mod references;
 mod refusals;
 mod round_trip;
+mod size;
 mod slices;
 mod traits;
 mod traps;
@@ -74,4 +75,29 @@ fn sample(x: u32) -> [u32; 7] {
 #[device]
 fn digest(items: impl Iterator<Item = u32>) -> u64 {
     items.fold(0, |hash, item| mix(hash, item.into()))
+}
+
+#[test]
+fn each_method_in_the_manual_has_a_test() {
+    let manual = include_str!("../../../docs/language.md");
+    let table = manual.split("| On | Methods |").nth(1).unwrap().split("\n\n").next().unwrap();
+    let tests = [
+        include_str!("complex.rs"),
+        include_str!("floats.rs"),
+        include_str!("integers.rs"),
+        include_str!("iterators.rs"),
+        include_str!("mod.rs"),
+        include_str!("options.rs"),
+        include_str!("slices.rs"),
+    ]
+    .concat();
+    let lists = table.lines().filter_map(|row| row.split('|').nth(2));
+    let names: Vec<_> = lists.flat_map(|list| list.split('`').skip(1).step_by(2)).collect();
+    assert!(names.len() > 200);
+    let is_called = |name: &&str| {
+        [".", "::"].iter().any(|before| {
+            ["(", "::<"].iter().any(|after| tests.contains(&format!("{before}{name}{after}")))
+        })
+    };
+    assert_eq!(names.into_iter().filter(|name| !is_called(name)).collect::<Vec<_>>(), [""; 0]);
 }
