@@ -14,14 +14,13 @@ const PANICS_TRIED: usize = 3;
 pub(crate) struct Program {
     pub(crate) functions: usize,
     pub(crate) path: &'static str,
-    pub(crate) compare: fn(&Device, &mut Tally) -> Result<(), String>,
+    pub(crate) compare: fn(&Device) -> Result<Tally, String>,
 }
 
 /// What has been found equal.
-#[derive(Debug, Default)]
 pub(crate) struct Tally {
-    results: usize,
-    panics: usize,
+    pub(crate) results: usize,
+    pub(crate) panics: usize,
 }
 
 thread_local! {
@@ -51,11 +50,10 @@ pub(crate) fn on_host<T>(run: impl FnOnce() -> T) -> Result<T, Option<u32>> {
 /// Values are compared as they print, which tells all floats apart but the NaNs.
 pub(crate) fn compare<U: Copy + Debug, O: Copy + Debug, C: Copy + Debug, R: Debug>(
     seed: u64,
-    tally: &mut Tally,
     draw: fn(&mut Rng) -> (U, O, C),
     host: fn(U, &O, &mut C) -> R,
     device: impl Fn(U, &Vec<O>, &mut Vec<C>) -> anykern::Result<Vec<R>>,
-) -> Result<(), String> {
+) -> Result<Tally, String> {
     let rng = &mut Rng::new(seed);
     let uniform = draw(rng).0;
     let (mut inputs, mut expected, mut panics) = (Vec::new(), Vec::new(), Vec::new());
@@ -81,7 +79,6 @@ pub(crate) fn compare<U: Copy + Debug, O: Copy + Debug, C: Copy + Debug, R: Debu
         let (input, found, expected) = (inputs[i], &found[i], &expected[i]);
         return Err(format!("{uniform:?} and {input:?}\n  give {found}\n   not {expected}"));
     }
-    tally.results += found.len();
 
     for &(input, expected) in panics.iter().take(PANICS_TRIED) {
         let culprit = inputs.len() as u64;
@@ -95,7 +92,6 @@ pub(crate) fn compare<U: Copy + Debug, O: Copy + Debug, C: Copy + Debug, R: Debu
                 ));
             }
         }
-        tally.panics += 1;
     }
-    Ok(())
+    Ok(Tally { results: found.len(), panics: panics.len().min(PANICS_TRIED) })
 }

@@ -10,6 +10,7 @@ mod support;
 
 use anykern::Device;
 use compare::{Program, Tally};
+use rayon::prelude::*;
 use std::hint::black_box;
 
 #[allow(warnings, clippy::all, arithmetic_overflow, unconditional_panic)]
@@ -21,9 +22,9 @@ mod programs {
             Program {
                 functions: $functions,
                 path: concat!(env!("OUT_DIR"), "/p", $seed, ".rs"),
-                compare: |device, tally| {
+                compare: |device| {
                     use $module::{case, draw};
-                    compare($seed, tally, draw, case, |uniform, own, changed| {
+                    compare($seed, draw, case, |uniform, own, changed| {
                         case::on(device).collect(uniform, own, changed)
                     })
                 },
@@ -54,15 +55,20 @@ fn random_functions_give_what_rustc_gives() {
 
     let mut failures = 0;
     for name in names {
-        let (device, mut tally) = (Device::open(&name).unwrap(), Tally::default());
-        for Program { path, compare, .. } in programs::ALL {
-            if let Err(difference) = compare(&device, &mut tally) {
-                println!("{path} on {name}: {difference}");
-                failures += 1;
-            }
-        }
+        let device = Device::open(&name).unwrap();
+        let run = |Program { path, compare, .. }: &Program| {
+            compare(&device).inspect_err(|wrong| println!("{path} on {name}: {wrong}")).ok()
+        };
+        let passed: Vec<Tally> = programs::ALL.par_iter().filter_map(run).collect();
+        let (results, panics) =
+            passed.iter().fold((0, 0), |sum, tally| (sum.0 + tally.results, sum.1 + tally.panics));
         let functions: usize = programs::ALL.iter().map(|program| program.functions).sum();
-        println!("{device}: {} programs of {functions} functions, {tally:?}", programs::ALL.len());
+        println!(
+            "{device}: {} of {} programs pass ({functions} functions, {results} results, {panics} panics)",
+            passed.len(),
+            programs::ALL.len()
+        );
+        failures += programs::ALL.len() - passed.len();
     }
     assert_eq!(failures, 0);
 }
