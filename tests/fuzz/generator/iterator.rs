@@ -7,7 +7,7 @@ use crate::types::Ty;
 pub(crate) struct Chain {
     pub(crate) text: String,
     pub(crate) item: Ty,
-    reversible: bool,
+    pub(crate) reversible: bool,
     exact_size: bool,
 }
 
@@ -21,7 +21,11 @@ impl Generator {
                 0 | 1 => format!("{array}.into_iter()"),
                 2 => format!("({{ {array} }}).iter().copied()"),
                 3 => format!("({{ {array} }})[{}..].iter().copied()", self.index(count.min(4) + 1)),
-                _ => format!("({{ {array} }}).chunks(2).map(|chunk| chunk[chunk.len() - 1])"),
+                _ => {
+                    let method = self.one_of(&["chunks", "chunks_exact", "windows"]);
+                    let size = self.index(3);
+                    format!("({{ {array} }}).{method}(1 + {size}).map(|part| part[part.len() / 2])")
+                }
             };
             return Chain { text, item, reversible: true, exact_size: true };
         }
@@ -41,7 +45,7 @@ impl Generator {
             let item = chain.item.clone();
             // These adapters run backwards only if they know their length.
             let counted = chain.reversible && chain.exact_size;
-            chain.text += &match self.rng.u32(..8) {
+            chain.text += &match self.rng.u32(..12) {
                 0 if chain.reversible => ".rev()".into(),
                 1 => {
                     chain.item = self.any_type();
@@ -62,6 +66,27 @@ impl Generator {
                     chain.reversible = counted && other.exact_size;
                     format!(".zip({})", other.text)
                 }
+                5 => {
+                    chain.exact_size = false;
+                    let other = self.expression(&Ty::Array(item.into(), 2));
+                    format!(".chain({other})")
+                }
+                6 => {
+                    (chain.reversible, chain.exact_size) = (false, false);
+                    let method = self.one_of(&["take_while", "skip_while"]);
+                    format!(".{method}({})", self.pure_closure_with("&", &[item], &Ty::Bool))
+                }
+                7 => {
+                    (chain.item, chain.exact_size) = (self.new_type(1), false);
+                    let found = Ty::Option(chain.item.clone().into());
+                    format!(".filter_map({})", self.pure_closure(&[item], &found))
+                }
+                8 => {
+                    (chain.item, chain.reversible, chain.exact_size) =
+                        (self.number(), false, false);
+                    let several = Ty::Array(chain.item.clone().into(), 2);
+                    format!(".flat_map({})", self.pure_closure(&[item], &several))
+                }
                 _ => {
                     chain.reversible = counted;
                     let (method, least) = self.one_of(&[("take", 1), ("skip", 0), ("step_by", 1)]);
@@ -75,8 +100,21 @@ impl Generator {
     pub(crate) fn consumed_iterator(&mut self, ty: &Ty) -> String {
         let Chain { text, item, .. } = self.chain();
         let items = [item.clone()];
-        match (ty, self.rng.u32(..5)) {
-            (Ty::Bool, 0..4) => {
+        match (ty, self.rng.u32(..7)) {
+            (_, 5 | 6) => {
+                let (key, mapped) = (self.integer(), self.pure_closure(&items, ty));
+                let own = [ty.clone()];
+                let one = match self.rng.u32(..6) {
+                    0 => "last()".into(),
+                    1 => format!("nth({})", self.index(4)),
+                    2 => format!("find({})", self.pure_closure_with("&", &own, &Ty::Bool)),
+                    3 => format!("min_by_key({})", self.pure_closure_with("&", &own, &key)),
+                    4 => format!("max_by_key({})", self.pure_closure_with("&", &own, &key)),
+                    _ => format!("reduce({})", self.pure_closure(&[ty.clone(), ty.clone()], ty)),
+                };
+                format!("{text}.map({mapped}).{one}.unwrap_or({})", self.expression(ty))
+            }
+            (Ty::Bool, 0..=3) => {
                 let method = self.one_of(&["any", "all"]);
                 format!("{text}.{method}({})", self.pure_closure(&items, ty))
             }

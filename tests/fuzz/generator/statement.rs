@@ -43,7 +43,7 @@ impl Generator {
     }
 
     fn statement(&mut self) -> String {
-        let statement = match self.rng.u32(..30) {
+        let statement = match self.rng.u32(..35) {
             0..6 => self.assignment(),
             6..8 => Some(self.conditional(None)),
             8 => Some(self.matching(None)),
@@ -54,7 +54,10 @@ impl Generator {
             16 | 17 => self.with_reference(),
             18 => Some(self.with_closure()),
             19 | 20 => self.call(|_| true).map(|call| format!("let _ = {call};")),
-            21 => self.change_in_place(),
+            21 | 23 => self.change_in_place(),
+            24 | 25 => Some(self.stepped_by_hand()),
+            26 => self.change_variant(),
+            27 => Some(self.late_initialisation()),
             22 if self.percent(8) => Some(format!("assert!(!{});", self.rarely())),
             _ => None,
         };
@@ -82,6 +85,54 @@ impl Generator {
             return format!("let mut {name}{annotation} = {value};");
         }
         format!("let {}{annotation} = {value};", self.irrefutable(&ty, true))
+    }
+
+    fn late_initialisation(&mut self) -> String {
+        let (name, ty, condition) = (self.name("v"), self.any_type(), self.expression(&Ty::Bool));
+        let (first, second) = (self.expression(&ty), self.expression(&ty));
+        self.scope.declare(&name, &ty, Right::Read);
+        format!("let {name}; if {condition} {{ {name} = {first}; }} else {{ {name} = {second}; }}")
+    }
+
+    /// Changes the fields of a variant, which a pattern borrows by default.
+    fn change_variant(&mut self) -> Option<String> {
+        let (root, place, ty) = self.place(Right::Write, |ty| matches!(ty, Ty::Enum(_)))?;
+        self.scoped(|g| {
+            g.scope.limit(&root, Right::None);
+            let pattern = g.compose(&ty, &mut |g, ty| {
+                let name = g.name("r");
+                g.scope.declare(&format!("(*{name})"), ty, Right::Write);
+                name
+            });
+            Some(format!("if let {pattern} = &mut {place} {}", g.block(None)))
+        })
+    }
+
+    /// An iterator in a variable, which may lose items at either end before a loop takes the rest.
+    fn stepped_by_hand(&mut self) -> String {
+        let (name, chain) = (self.name("i"), self.chain());
+        self.scoped(|g| {
+            let mut steps = String::new();
+            let first = g.scope.variables.len();
+            for _ in 0..g.rng.u32(..3) {
+                let step = match g.rng.u32(..3) {
+                    0 if chain.reversible => "next_back()".into(),
+                    1 => format!("nth({})", g.index(2)),
+                    _ => "next()".into(),
+                };
+                let taken = g.name("v");
+                g.scope.declare(&taken, &Ty::Option(chain.item.clone().into()), Right::Read);
+                steps += &format!("let {taken} = {name}.{step}; ");
+            }
+            let item = g.irrefutable(&chain.item, true);
+            let head = [
+                format!("for {item} in {name}"),
+                format!("while let Some({item}) = {name}.next()"),
+            ];
+            let (head, (label, body)) = (g.one_of(&head), g.loop_body(first, None));
+            // The `match` keeps the temporaries that the iterator borrows.
+            format!("match {} {{ mut {name} => {{ {steps}{label}: {head} {body} }} }}", chain.text)
+        })
     }
 
     fn let_else(&mut self) -> Option<String> {
@@ -225,11 +276,17 @@ impl Generator {
         let (root, place, ty) = self.place(Right::Write, |_| true)?;
         self.frozen(|g| {
             g.scope.limit(&root, Right::None);
-            Some(match (&ty, g.rng.u32(..4)) {
+            Some(match (&ty, g.rng.u32(..7)) {
                 (Ty::Array(_, len), 0 | 1) => {
                     format!("{place}.swap({}, {});", g.index(*len), g.index(*len))
                 }
                 (Ty::Array(_, len), 2) => format!("{place}[{}..].reverse();", g.index(len + 1)),
+                (Ty::Array(_, len), 3) => format!("{place}.rotate_left({});", g.index(len + 1)),
+                (Ty::Array(_, len), 4) => format!("exchange(&mut {place}, {});", g.index(len + 1)),
+                (Ty::Array(element, len), 5) => {
+                    let (start, value) = (g.index(*len), g.expression(element));
+                    format!("*middle(&mut {place}[{start}..]) = {value};")
+                }
                 (Ty::Array(element, len), _) => {
                     format!("{place}[..{}].fill({});", g.index(len + 1), g.expression(element))
                 }

@@ -38,7 +38,9 @@ pub(crate) const INTEGER: &[&str] = &[
     "$T.checked_mul($t).unwrap_or(3)", "$T.checked_div($t).unwrap_or(4)",
     "$T.checked_rem($t).unwrap_or(5)", "$T.checked_neg().unwrap_or(6)",
     "$T.checked_shl($u).unwrap_or(7)", "$T.checked_shr($u).unwrap_or(8)",
-    "$T.checked_pow($u % 9).unwrap_or(9)",
+    "$T.checked_pow($u % 9).unwrap_or(9)", "$T.checked_rem_euclid($t).unwrap_or(10)",
+    "$T.midpoint($t)", "$T.saturating_div($T | 1)", "$T.overflowing_shl($u).0",
+    "&[$T, $T, $T].into_iter().max().unwrap()",
 ];
 
 pub(crate) const SIGNED: &[&str] =

@@ -13,7 +13,7 @@ use compare::{Program, Tally};
 use rayon::prelude::*;
 use std::hint::black_box;
 
-#[allow(warnings, clippy::all, arithmetic_overflow, unconditional_panic)]
+#[allow(warnings, clippy::all, arithmetic_overflow, overflowing_literals, unconditional_panic)]
 mod programs {
     use crate::compare::{Program, compare};
 

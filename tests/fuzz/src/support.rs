@@ -26,6 +26,20 @@ pub(crate) fn reversed<T: Copy, const N: usize>(array: [T; N]) -> [T; N] {
     core::array::from_fn(|i| array[N - 1 - i])
 }
 
+/// Swaps the elements on one side of a position with those on the other, as far as both reach.
+#[device]
+pub(crate) fn exchange<T>(elements: &mut [T], position: usize) {
+    let (left, right) = elements.split_at_mut(position);
+    for (a, b) in left.iter_mut().rev().zip(right) {
+        core::mem::swap(a, b);
+    }
+}
+
+#[device]
+pub(crate) fn middle<T>(elements: &mut [T]) -> &mut T {
+    &mut elements[elements.len() / 2]
+}
+
 /// Replaces a NaN, whose sign and payload Rust leaves open.
 #[device]
 pub(crate) fn tidy<T: anykern::Float>(x: T) -> T {
