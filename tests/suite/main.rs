@@ -1,6 +1,7 @@
 //! The conformance suite: each test runs on every backend, and compares bits with plain Rust.
 
 mod cases;
+mod check;
 mod language;
 mod math;
 mod optimiser;
