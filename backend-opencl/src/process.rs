@@ -45,6 +45,9 @@ pub(crate) fn spare_stack_bytes() -> u64 {
         if known && limit.rlim_cur != libc::RLIM_INFINITY {
             #[allow(clippy::unnecessary_cast, reason = "it has 32 bits on some targets")]
             return limit.rlim_cur as u64 / 2;
+        } else if known && cfg!(target_env = "gnu") {
+            // With no limit, glibc gives a thread 2 MiB.
+            return 3 << 19;
         }
     }
     USUAL_LEAST / 2

@@ -238,8 +238,10 @@ impl Job<'_> {
         })
     }
 
+    /// A driver for CPUs keeps the private arrays of a whole group on one stack.
     fn limit_group(self, threads: u32) -> u32 {
-        threads.min(1 << self.capabilities.max_group_threads.ilog2())
+        let fit = power_of_two_below((1 << 20) / self.profile.private_bytes.max(1));
+        threads.min(fit.max(16)).min(1 << self.capabilities.max_group_threads.ilog2())
     }
 
     /// A group of several axes, unless most of its threads would fall outside the grid.

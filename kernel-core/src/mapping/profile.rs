@@ -12,6 +12,8 @@ pub struct Profile {
     pub size: u32,
     /// The number of cells that it returns.
     pub result_cells: usize,
+    /// The size of its private memories.
+    pub private_bytes: u64,
     /// Whether it has a loop, so that a thread may take any time.
     pub loops: bool,
     /// Whether it has a check.
@@ -66,7 +68,13 @@ impl Profile {
         let size = sizes[module.entry.index()];
         let overwrites = overwrites(module, signature);
         let uses_group = signature.inputs.contains(&Input::LocalIndex);
+        let used = module.memories_used().swap_remove(module.entry.index());
+        let private_bytes = used.into_iter().map(|id| match module.memory(id).space {
+            Space::Private { cell, len } => u64::from(cell.size()) * u64::from(len),
+            _ => 0,
+        });
         Profile {
+            private_bytes: private_bytes.sum(),
             size,
             result_cells: entry.results.len(),
             loops,
