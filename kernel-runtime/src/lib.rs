@@ -29,6 +29,16 @@ pub use number::{Number, Summable};
 pub use shape::{Shape, ShapeOf};
 pub use view::{View, ViewMut};
 
+#[cfg(test)]
+extern crate self as anykern;
+
+/// What the expansions of the tests' kernels refer to.
+#[cfg(test)]
+mod __private {
+    pub(crate) use crate::*;
+    pub(crate) use anykern_core::__private::*;
+}
+
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Locks, even after a panic on another thread, which must not take the device down with it.

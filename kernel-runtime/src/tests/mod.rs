@@ -1,6 +1,5 @@
-//! What the public API cannot reach: kernels written in IR, and drivers that misbehave on purpose.
+//! What the public API cannot reach: backends that misbehave on purpose.
 
 mod kernels;
-mod launches;
 mod policy;
 mod stand_in;

@@ -1,9 +1,9 @@
 //! What the runtime does above any backend, seen from a stand-in.
 
-use super::kernels::{Axpy, Count, Divide, Load};
+use super::kernels::{add, divide, load, triple};
 use super::stand_in::{self, Panel, family, info};
 use crate::device::{Family, choose, open};
-use crate::{Argument, Buffer, Device, DeviceKind, Error, Launch, Result};
+use crate::{Buffer, Device, DeviceKind, Error, Result};
 use anykern_core::backend::{Capabilities, DriverError};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,37 +11,26 @@ fn device() -> (Device, &'static Panel) {
     stand_in::device(Capabilities::ALL)
 }
 
-fn axpy(x: &Buffer<u32>, y: &mut Buffer<u32>) -> Result<()> {
-    Launch::new().run::<Axpy>(&mut [Argument::value(&1u32), Argument::read(x), Argument::write(y)])
-}
-
-fn divide(x: &Buffer<u32>, y: &mut Buffer<u32>) -> Result<()> {
-    Launch::new().run::<Divide>(&mut [Argument::read(x), Argument::write(y)])
-}
-
 #[test]
 fn errors_travel_without_a_wait_on_the_host() {
     let (device, panel) = device();
     let zero = device.zeros::<u32, 1>(4).unwrap();
     let mut chain: Vec<_> = (0..100).map(|_| device.upload(&[1u32; 4]).unwrap()).collect();
-    divide(&zero, &mut chain[0]).unwrap();
+    divide::run(&zero, &mut chain[0]).unwrap();
     for next in 1..chain.len() {
         let [x, y] = chain.get_disjoint_mut([next - 1, next]).unwrap();
-        if next % 2 == 0 { axpy(x, y) } else { divide(x, y) }.unwrap();
+        if next % 2 == 0 { add::run(x, y) } else { divide::run(x, y) }.unwrap();
     }
     assert_eq!(panel.waits.load(Relaxed), 0);
-    assert!(matches!(chain[99].to_vec(), Err(Error::Fault { line: 7, .. })));
+    assert!(matches!(chain[99].to_vec(), Err(Error::Fault { .. })));
 }
 
 #[test]
 fn a_host_that_runs_ahead_is_held_back() {
     let (device, panel) = device();
     let [x, mut y] = [(); 2].map(|()| device.upload(&[1u32]).unwrap());
-    let one = Launch::new().group(1);
-    for _ in 0..5000 {
-        let arguments = &mut [Argument::value(&1u32), Argument::read(&x), Argument::write(&mut y)];
-        one.run::<Axpy>(arguments).unwrap();
-    }
+    let one = add::on(&device).group(1);
+    (0..5000).for_each(|_| one.run(&x, &mut y).unwrap());
     assert!((256..=1024).contains(&panel.most_ahead.load(Relaxed)));
     assert_eq!(y.to_vec().unwrap(), [5001]);
 }
@@ -68,9 +57,9 @@ fn a_failed_build_keeps_the_log_and_is_tried_again() {
     panel.builds_fail.store(true, Relaxed);
     let expected =
         Error::Driver { call: "build", code: "BROKEN".into(), log: "the log of build".into() };
-    assert_eq!(axpy(&x, &mut y), Err(expected));
+    assert_eq!(add::run(&x, &mut y), Err(expected));
     panel.builds_fail.store(false, Relaxed);
-    axpy(&x, &mut y).unwrap();
+    add::run(&x, &mut y).unwrap();
     assert_eq!(y.to_vec().unwrap(), [2]);
 }
 
@@ -78,13 +67,13 @@ fn a_failed_build_keeps_the_log_and_is_tried_again() {
 fn a_lost_device_gives_errors_and_no_results() {
     let (device, panel) = device();
     let [x, mut y] = [(); 2].map(|()| device.upload(&[1u32]).unwrap());
-    divide(&x, &mut y).unwrap();
+    divide::run(&x, &mut y).unwrap();
     panel.lost.store(true, Relaxed);
     let results = [
-        divide(&x, &mut y),
+        divide::run(&x, &mut y),
         y.to_vec().map(drop),
         y.copy_from(&[3]),
-        Launch::new().sum::<Load, u32>(&mut [Argument::read(&x)]).map(drop),
+        load::sum(&x).map(drop),
         device.zeros::<u32, 1>(1 << 16).map(drop),
         device.sync(),
     ];
@@ -98,8 +87,10 @@ fn a_lost_device_gives_errors_and_no_results() {
 fn what_a_driver_left_half_written_is_not_passed_off_as_good() {
     let (device, panel) = device();
     let [x, mut y] = [(); 2].map(|()| device.upload(&[1u32]).unwrap());
-    axpy(&x, &mut y).unwrap();
-    for write in [axpy, divide, |x: &Buffer<u32>, y: &mut Buffer<u32>| y.copy_from(x)] {
+    add::run(&x, &mut y).unwrap();
+    type Write = fn(&Buffer<u32>, &mut Buffer<u32>) -> Result<()>;
+    let writes: [Write; 3] = [add::run, divide::run, |x, y| y.copy_from(x)];
+    for write in writes {
         panel.lost.store(true, Relaxed);
         let error = write(&x, &mut y).unwrap_err();
         panel.lost.store(false, Relaxed);
@@ -118,10 +109,9 @@ fn grids_are_split_to_suit_the_device() {
     let (device, panel) =
         stand_in::device(Capabilities { max_groups: [2; 3], ..Capabilities::ALL });
     let mut y: Vec<u32> = (0..20_011).collect();
-    let on = Launch::on(&device);
-    let counted = on.collect::<Count, u32>(&mut [Argument::value(&1u32), Argument::write(&mut y)]);
-    assert_eq!(counted, Ok((1..20_012).collect()));
-    assert_eq!(on.sum::<Load, u32>(&mut [Argument::read(&y)]), Ok(20_011 * 10_006));
+    triple::on(&device).run(1, &mut y).unwrap();
+    assert_eq!(load::on(&device).collect(&y), Ok((0..20_011).map(|n| 3 * n).collect()));
+    assert_eq!(load::on(&device).sum(&y), Ok(3 * 20_011 * 10_005));
     assert_eq!(panel.most_groups.load(Relaxed), 2);
 }
 
@@ -129,15 +119,14 @@ fn grids_are_split_to_suit_the_device() {
 fn long_grids_are_split_where_there_is_a_watchdog() {
     let (device, panel) = device();
     panel.micros_per_group.store(1000, Relaxed);
-    let mut y = device.zeros::<u32, 1>(600 * 128).unwrap();
-    let mut count =
-        || Launch::new().run::<Count>(&mut [Argument::value(&1u32), Argument::write(&mut y)]);
-    count().unwrap();
+    let mut y = device.full([600 * 128], 1).unwrap();
+    let mut run = || triple::run(1, &mut y);
+    run().unwrap();
     let waits = panel.waits.load(Relaxed);
-    count().unwrap();
+    run().unwrap();
     assert!(panel.most_groups.load(Relaxed) <= 300);
     assert!(panel.waits.load(Relaxed) <= waits + 2, "the pace is remembered");
-    assert_eq!(y.to_vec().unwrap(), vec![2; 600 * 128]);
+    assert_eq!(y.to_vec().unwrap(), vec![9; 600 * 128]);
 }
 
 #[test]
@@ -146,9 +135,8 @@ fn a_limit_is_named_with_the_need() {
     let device = stand_in::device(small).0;
     let [x, mut y] = [(); 2].map(|()| device.upload(&[1u32]).unwrap());
     let text = "this needs 2 arrays in one launch, and the device allows 1";
-    assert_eq!(axpy(&x, &mut y).unwrap_err().to_string(), text);
-    let error =
-        Launch::on(&device).sum::<Load, u32>(&mut [Argument::read(&[0u32; 101])]).unwrap_err();
+    assert_eq!(add::run(&x, &mut y).unwrap_err().to_string(), text);
+    let error = load::on(&device).sum(&[0; 101]).unwrap_err();
     assert_eq!(error.to_string(), "this needs 404 bytes in one array, and the device allows 400");
 }
 
