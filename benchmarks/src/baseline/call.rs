@@ -78,6 +78,10 @@ impl<'a> Call<'a> {
         Call { arithmetic, ..self }
     }
 
+    pub(crate) fn only_groups(self, groups: &'static [[usize; 2]]) -> Self {
+        Call { groups, ..self }
+    }
+
     /// The fewest rows that the kernel can do at a time.
     pub(super) fn least_height(&self) -> usize {
         self.groups.iter().map(|&[_, height]| height).min().unwrap_or(1)

@@ -2,12 +2,16 @@
 //! `baselines/` is the same algorithm.
 
 mod black_scholes;
+mod histogram;
 mod mandelbrot;
+mod matmul;
 mod nbody;
 mod npb_ep;
 mod particles;
 mod spmv;
+mod stencil;
 mod stream;
+mod transpose;
 
 use crate::Result;
 use crate::baseline::Arithmetic::{Exact, Fast};
@@ -38,11 +42,18 @@ const ALL: &[Workload] = &[
     workload("npb-ep", npb_ep::run),
     workload("mandelbrot", |bench| mandelbrot::run(bench, Exact)),
     workload("black-scholes", |bench| black_scholes::run(bench, Exact)),
+    workload("stencil 2-D", stencil::run_2d),
+    workload("stencil 3-D", stencil::run_3d),
+    workload("matmul naive", |bench| matmul::run_naive(bench, Exact)),
+    workload("matmul tiled", matmul::run_tiled),
+    workload("transpose", transpose::run),
+    workload("histogram", histogram::run),
     workload("spmv", spmv::run),
     workload("particles", particles::run),
     workload("nbody, fast", |bench| nbody::run(bench, Fast)),
     workload("mandelbrot, fast", |bench| mandelbrot::run(bench, Fast)),
     workload("black-scholes, fast", |bench| black_scholes::run(bench, Fast)),
+    workload("matmul naive, fast", |bench| matmul::run_naive(bench, Fast)),
     workload("small launch", stream::run_small_launch),
 ];
 
