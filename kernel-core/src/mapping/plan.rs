@@ -146,7 +146,8 @@ impl Plan {
     /// Like [`for_run`](Plan::for_run), but it can run any range that starts at a [`BLOCK`].
     pub fn flat(job: Job<'_>, result_size: Option<usize>) -> Plan {
         let Job { profile, capabilities, .. } = job;
-        let coarsens = !capabilities.lanes && capabilities.widest_run >= 16 && profile.size <= TINY;
+        let coarsens =
+            !capabilities.lanes && capabilities.widest_run >= 16 && profile.size <= SMALL;
         let for_results = result_size.map_or(1, |size| threads_to_fill_runs(size as u32));
         let per_thread = profile.threads_per_run.filter(|_| coarsens);
         let consecutive = per_thread.map_or(1, |threads| threads.max(for_results).min(4));
