@@ -180,6 +180,29 @@ fn overflow_is_a_fault_at_its_line() {
 }
 
 #[test]
+fn cores_methods_overflow_as_in_a_debug_build() {
+    #[kernel]
+    fn method(which: u32, x: &u8) -> u8 {
+        match which {
+            0 => (*x as i8).abs() as u8,
+            1 => x.pow(2),
+            2 => (x + 1).next_power_of_two(),
+            3 => (x | 64).next_multiple_of(150),
+            4 => [*x; 2].iter().sum(),
+            5 => [*x, 2].into_iter().product(),
+            _ => (*x as i8).unsigned_abs() ^ x.wrapping_pow(2) ^ (5_i8.rem_euclid(*x as i8) as u8),
+        }
+    }
+
+    for which in 0..6 {
+        assert_eq!(method::on(&check()).collect(which, &[9]), Ok(vec![method(which, &9)]));
+        let error = method::on(&check()).collect(which, &[128]).unwrap_err();
+        assert!(error.to_string().contains("with overflow"), "{which}: {error}");
+    }
+    assert_eq!(method::on(&check()).collect(6, &[128]), Ok(vec![method(6, &128)]));
+}
+
+#[test]
 fn an_ordinary_fault_travels_with_its_data_and_hides_what_follows() {
     let upload = |values: &[usize]| check().upload(values).unwrap();
     let (from, mut to) = (check().upload(&[1u8]).unwrap(), check().zeros::<u8, 1>([2]).unwrap());

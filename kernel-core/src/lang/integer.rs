@@ -91,8 +91,16 @@ pub trait IntegerMethods<T: Integer>: Sized {
     fn wrapping_rem(self, other: T) -> T {
         if self.is_signed() && other == self.of(-1) { self.of(0) } else { self % other }
     }
-    fn wrapping_pow(self, exponent: u32) -> T {
-        self.pow(exponent)
+    fn wrapping_pow(self, mut exponent: u32) -> T {
+        let (mut base, mut power) = (self, self.of(1));
+        while exponent > 0 {
+            if exponent & 1 == 1 {
+                power *= base;
+            }
+            base *= base;
+            exponent >>= 1;
+        }
+        power
     }
 
     fn overflowing_add(self, other: T) -> (T, bool) {
@@ -201,16 +209,12 @@ pub trait IntegerMethods<T: Integer>: Sized {
         saturated(self.overflowing_pow(exponent), (self < 0) & (exponent & 1 == 1))
     }
 
-    fn pow(self, mut exponent: u32) -> T {
-        let (mut base, mut power) = (self, self.of(1));
-        while exponent > 0 {
-            if exponent & 1 == 1 {
-                power *= base;
-            }
-            base *= base;
-            exponent >>= 1;
+    fn pow(self, exponent: u32) -> T {
+        if checks_overflow(self) {
+            let overflowed = self.overflowing_pow(exponent).1;
+            assert!(!overflowed, "attempt to multiply with overflow: {}.pow({})", self, exponent);
         }
-        power
+        self.wrapping_pow(exponent)
     }
     fn div_euclid(self, other: T) -> T {
         let quotient = self / other;
@@ -222,7 +226,7 @@ pub trait IntegerMethods<T: Integer>: Sized {
     }
     fn rem_euclid(self, other: T) -> T {
         let remainder = self % other;
-        if self.is_signed() && remainder < 0 { remainder + other.abs() } else { remainder }
+        if self.is_signed() && remainder < 0 { remainder + other.wrapping_abs() } else { remainder }
     }
     fn abs_diff(self, other: T) -> T::Unsigned {
         (self.max(other) - self.min(other)).unsigned()
@@ -264,13 +268,16 @@ pub trait IntegerMethods<T: Integer>: Sized {
 #[builtin]
 pub trait SignedMethods<T: Integer>: Sized {
     fn abs(self) -> T {
-        self.max(-self)
+        if checks_overflow(self) {
+            assert!(self != self.least(), "attempt to negate with overflow: {}", self);
+        }
+        self.wrapping_abs()
     }
     fn wrapping_abs(self) -> T {
-        self.abs()
+        self.max(-self)
     }
     fn overflowing_abs(self) -> (T, bool) {
-        (self.abs(), self == self.least())
+        (self.wrapping_abs(), self == self.least())
     }
     fn checked_abs(self) -> Option<T> {
         unless_overflowed(self.overflowing_abs())
@@ -282,7 +289,7 @@ pub trait SignedMethods<T: Integer>: Sized {
         saturated(self.overflowing_neg(), false)
     }
     fn unsigned_abs(self) -> T::Unsigned {
-        self.abs().unsigned()
+        self.wrapping_abs().unsigned()
     }
     fn signum(self) -> T {
         self.min(self.of(1)).max(self.of(-1))
@@ -310,16 +317,16 @@ pub trait UnsignedMethods<T: Integer>: Sized {
         self.count_ones() == 1
     }
     fn next_power_of_two(self) -> T {
-        if self <= 1 { self.of(1) } else { (self.greatest() >> (self - 1).leading_zeros()) + 1 }
+        debug_add(below_next_power_of_two(self), self.of(1))
     }
     fn checked_next_power_of_two(self) -> Option<T> {
-        Some(self.next_power_of_two()).filter(|power| *power != 0)
+        Some(below_next_power_of_two(self) + 1).filter(|power| *power != 0)
     }
     fn div_ceil(self, other: T) -> T {
         self / other + self.of(self % other != 0)
     }
     fn next_multiple_of(self, other: T) -> T {
-        if self % other == 0 { self } else { self + (other - self % other) }
+        if self % other == 0 { self } else { debug_add(self, other - self % other) }
     }
     fn is_multiple_of(self, other: T) -> bool {
         if other == 0 { self == 0 } else { self % other == 0 }

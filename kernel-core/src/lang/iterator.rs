@@ -124,11 +124,11 @@ pub trait IteratorMethods: Iterator + Sized {
     }
     // A sum of floats starts at −0.
     fn sum<S: Sum<Self::Item> + Operand>(self, zero: Given<Zero<S>>) -> S {
-        self.fold(if is_scalar(zero) { -zero } else { zero }, |total, item| total + item)
+        self.fold(if is_scalar(zero) { -zero } else { zero }, |total, item| debug_add(total, item))
     }
     fn product<P: Product<Self::Item> + Operand>(self, zero: Given<Zero<P>>) -> P {
         self.fold(zero + if is_scalar(zero) { zero.of(1) } else { zero.re.of(1) }, |total, item| {
-            total * item
+            debug_mul(total, item)
         })
     }
 

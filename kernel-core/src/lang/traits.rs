@@ -194,6 +194,21 @@ impl Provided {
     fn unless_overflowed((value, overflowed): (T, bool)) {
         if overflowed { None } else { Some(value) }
     }
+    fn debug_add(a: A, b: B) {
+        if checks_overflow(a) {
+            assert!(!a.overflowing_add(a.of(b)).1, "attempt to add with overflow: {a} + {b}");
+        }
+        a + b
+    }
+    fn debug_mul(a: A, b: B) {
+        if checks_overflow(a) {
+            assert!(!a.overflowing_mul(a.of(b)).1, "attempt to multiply with overflow: {a} * {b}");
+        }
+        a * b
+    }
+    fn below_next_power_of_two(n: T) {
+        if n <= 1 { n.of(0) } else { n.greatest() >> (n - 1).leading_zeros() }
+    }
     fn saturated((value, overflowed): (T, bool), downward: bool) {
         if !overflowed {
             value

@@ -59,6 +59,10 @@ impl Lowering {
             (lang::FUNCTIONS, "is_scalar", [value]) => {
                 Some(Value::bool(self.truth(matches!(value, Value::Scalar(_)))))
             }
+            (lang::FUNCTIONS, "checks_overflow", [value]) => {
+                let is_integer = matches!(value, Value::Scalar(scalar) if scalar.ty.is_integer());
+                Some(Value::bool(self.truth(is_integer && self.options.overflow_checks)))
+            }
             (lang::FUNCTIONS, "is_reference", [value]) => {
                 Some(Value::bool(self.truth(matches!(value, Value::Ref(_)))))
             }
