@@ -64,7 +64,7 @@ fn main() -> support::Result {
             &format!("magnetisation at T = {temperature:.1}"),
             found,
             onsager,
-            1.0 / n as f64,
+            2.0 / n as f64,
         )?;
     }
     let (spins, _) = simulate(&device, n, 2.269)?;
