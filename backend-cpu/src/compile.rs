@@ -39,6 +39,7 @@ pub(crate) fn compile(
 ) -> Result<Code, DriverError> {
     let mut module = module.clone();
     analysis::inline_within(&mut module, tuning.inline_budget);
+    analysis::address_by_element(&mut module);
     let fault_records = analysis::end_after_faults(&mut module);
     let (module, registers) = (&module, t.registers());
     let entry = module.function(module.entry);

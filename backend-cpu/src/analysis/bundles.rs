@@ -1,7 +1,7 @@
 //! Finds the accesses to several fields of one element that can be made together.
 
 use super::{Shape, Shapes};
-use anykern_core::ir::{Address, Block, Inst, Module, Space, Value};
+use anykern_core::ir::{Access, Address, Block, Inst, Module, Space, Value};
 use rustc_hash::FxHashMap;
 
 /// An access, and the value that it loads or stores.
@@ -20,11 +20,18 @@ struct Open<'a> {
     members: Vec<(&'a Inst, Field)>,
     /// The offsets in the element that have been written since the first load.
     written: Vec<u32>,
+    /// For stores to a thread's own element, what it has loaded from there and not changed.
+    unchanged: Vec<Field>,
 }
 
 impl Open<'_> {
     fn first(&self) -> &Address {
         &self.members[0].1.0
+    }
+
+    fn still_loaded(&self) -> Vec<Field> {
+        let fields = self.members.iter().map(|member| member.1);
+        fields.filter(|(address, _)| !self.written.contains(&address.offset)).collect()
     }
 
     fn has(&self, offset: u32) -> bool {
@@ -47,8 +54,10 @@ impl Bundles {
                 && shapes.get(address.index) != Shape::UNIFORM
                 && !matches!(module.memory(address.memory).space, Space::Private { .. })
         };
-        bundles.block(body, &wanted);
-        body.walk(&mut |statement| statement.inst.blocks(|block| bundles.block(block, &wanted)));
+        bundles.block(module, body, &wanted);
+        body.walk(&mut |statement| {
+            statement.inst.blocks(|block| bundles.block(module, block, &wanted))
+        });
         bundles
     }
 
@@ -56,7 +65,7 @@ impl Bundles {
         self.0.get(&std::ptr::from_ref(inst)).map(Vec::as_slice)
     }
 
-    fn block(&mut self, block: &Block, wanted: &impl Fn(&Address) -> bool) {
+    fn block(&mut self, module: &Module, block: &Block, wanted: &impl Fn(&Address) -> bool) {
         let mut open: Vec<Open<'_>> = Vec::new();
         for inst in block.statements.iter().map(|statement| &statement.inst) {
             let (stores, address, value) = match inst {
@@ -78,14 +87,31 @@ impl Bundles {
             open.extract_if(.., ends).for_each(|bundle| self.close(bundle));
             let member = (inst, (*address, value));
             match open.iter().position(|b| b.stores == stores && same_element(b.first(), address)) {
-                Some(position) => open[position].members.push(member),
+                Some(position) => {
+                    open[position].members.push(member);
+                    if stores
+                        && matches!(
+                            module.memory(address.memory).space,
+                            Space::Global { access: Access::Own, .. }
+                        )
+                    {
+                        let loads =
+                            open.iter().find(|b| !b.stores && same_element(b.first(), address));
+                        open[position].unchanged = loads.map_or_else(Vec::new, Open::still_loaded);
+                    }
+                }
                 None if wanted(address) && open.len() < MAX_OPEN => {
                     // Stores that are still put off will be made after this bundle's loads.
                     let pending =
                         open.iter().filter(|b| b.stores && same_element(b.first(), address));
                     let written =
                         pending.flat_map(|b| &b.members).map(|(_, field)| field.0.offset).collect();
-                    open.push(Open { stores, members: vec![member], written });
+                    open.push(Open {
+                        stores,
+                        members: vec![member],
+                        written,
+                        unchanged: Vec::new(),
+                    });
                 }
                 None => {}
             }
@@ -93,9 +119,20 @@ impl Bundles {
         open.into_iter().for_each(|bundle| self.close(bundle));
     }
 
-    fn close(&mut self, Open { stores, members, .. }: Open<'_>) {
+    fn close(&mut self, Open { stores, members, unchanged, .. }: Open<'_>) {
         let leader = members[if stores { members.len() - 1 } else { 0 }].0;
         self.0.extend(members.iter().map(|&(inst, _)| (std::ptr::from_ref(inst), Vec::new())));
-        self.0.insert(leader, members.into_iter().map(|(_, field)| field).collect());
+        let mut fields: Vec<Field> = members.into_iter().map(|(_, field)| field).collect();
+        // Writing some fields back can make the element whole, so that its stores need no mask.
+        let (changed, Address { stride, cell, .. }) = (fields.len(), fields[0].0);
+        for field in unchanged {
+            if fields.iter().all(|other| other.0.offset != field.0.offset) {
+                fields.push(field);
+            }
+        }
+        if fields.len() as u32 != stride / cell.size() {
+            fields.truncate(changed);
+        }
+        self.0.insert(leader, fields);
     }
 }

@@ -1,6 +1,7 @@
 //! What the vectoriser must know before it starts. Nothing here depends on an instruction set.
 
 mod bundles;
+mod elements;
 mod faults;
 mod flow;
 mod gang;
@@ -10,6 +11,7 @@ mod roles;
 mod shapes;
 
 pub(crate) use bundles::{Bundles, Field};
+pub(crate) use elements::address_by_element;
 pub(crate) use faults::end_after_faults;
 pub(crate) use flow::{Flow, Fork, Goal};
 pub(crate) use gang::Gang;

@@ -43,7 +43,14 @@ impl Pressure {
         }
         // Spills are cheap in straight code, but in a loop they lengthen what each turn waits for.
         let budget = if self.depth == 0 { 2 * registers } else { registers * 5 / 4 };
-        [4, 2].into_iter().find(|&factor| factor as usize * self.peak <= budget).unwrap_or(1)
+        // Two chains of operations gain more than their spills cost, until nearly everything spills.
+        if 4 * self.peak <= budget {
+            4
+        } else if self.peak <= 2 * registers {
+            2
+        } else {
+            1
+        }
     }
 
     pub(crate) fn usual_width(self) -> Width {

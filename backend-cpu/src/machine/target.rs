@@ -127,6 +127,10 @@ pub(crate) trait Target {
     fn scalar_select(&mut self, condition: Src, yes: Src, no: Src) -> Src;
     fn sign_extend(&mut self, a: Src) -> Src;
     fn truncate(&mut self, a: Src) -> Src;
+    /// An `I32` as the wrapping sum of another and a constant, which is zero if none is known.
+    fn split_sum(&self, a: Src) -> (Src, i16);
+    /// The same scalar in a register of its own, made here.
+    fn copy(&mut self, a: Src) -> Src;
 
     fn splat(&mut self, width: Width, scalar: Src) -> Src;
     fn first_lane(&mut self, width: Width, vector: Src) -> Src;

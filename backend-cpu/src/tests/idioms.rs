@@ -51,10 +51,12 @@ fn case(seed: u64) -> Case {
     let field =
         |n| Address { memory, cell, index, stride: INPUTS * cell.size(), offset: n * cell.size() };
     let inputs: Vec<Value> = (0..INPUTS).map(|n| b.load(field(n))).collect();
-    for n in 0..INPUTS {
+    for n in 0..rng.pick(&[INPUTS - 1, INPUTS]) {
         let mut ends = [inputs[0], inputs[1]];
         (0..6).for_each(|_| ends = [ends[1], link(&mut b, &mut rng, &inputs, ends)]);
-        b.store(field(n), ends[1]);
+        let cells = b.binary_with(Binary::Mul, index, INPUTS.into());
+        let position = b.binary_with(Binary::Add, cells, n.into());
+        b.store(rng.pick(&[field(n), Address::element(memory, cell, position)]), ends[1]);
     }
     module.add_function(b.finish(Exit::Return(Vec::new())));
 

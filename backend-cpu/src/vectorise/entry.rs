@@ -112,6 +112,7 @@ impl<T: Target> Vectoriser<'_, T> {
     pub(super) fn barrier(&mut self) {
         if self.takes_turns {
             self.t.take_turns();
+            self.copies.clear();
         }
     }
 

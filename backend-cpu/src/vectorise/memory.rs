@@ -29,11 +29,29 @@ impl<T: Target> Vectoriser<'_, T> {
         }
     }
 
-    /// The cell at a scalar index.
-    pub(super) fn place(&mut self, address: &Address, index: Src) -> Place {
-        let (scale, factor) = split_stride(address.stride);
+    /// The cell at a scalar index. That of an inactive lane may have wrapped below zero, unless the
+    /// memory is global: no other is so long that the top bit of an index could mean anything else.
+    pub(super) fn place(&mut self, address: &Address, mut index: Src) -> Place {
+        let ((scale, factor), mut origin) = (split_stride(address.stride), self.origin(address));
+        if self.function.ty(address.index) == Type::I32 && !self.is_global(address) {
+            // Neighbours share a register.
+            let (start, ahead) =
+                if address.stride <= 1 << 12 { self.t.split_sum(index) } else { (index, 0) };
+            index = self.t.sign_extend(start);
+            origin = origin.plus(i32::from(ahead) * address.stride as i32);
+        }
         let index = self.t.scalar_binary(Binary::Mul, Type::I64, index, Src::Imm(factor));
-        Place { index, scale, ..self.origin(address) }
+        Place { base: self.at_hand(origin.base), index: self.at_hand(index), scale, ..origin }
+    }
+
+    /// A copy of a scalar for this stretch of code. The allocator would fetch one that has crossed a
+    /// barrier from the frame at every use.
+    fn at_hand(&mut self, scalar: Src) -> Src {
+        if !self.takes_turns || scalar.reg().is_none() || self.t.graph().is_local(scalar) {
+            return scalar;
+        }
+        let key = (self.t.graph().current, scalar);
+        *self.copies.entry(key).or_insert_with(|| self.t.copy(scalar))
     }
 
     /// Loads any number of cells of one element.

@@ -20,7 +20,7 @@ mod value;
 pub(crate) use layout::Layout;
 
 use crate::analysis::{Bundles, Flow, Gang, Shapes, size};
-use crate::machine::{self, Src, Srcs, Target};
+use crate::machine::{self, BlockId, Src, Srcs, Target};
 use anykern_core::ir::{Function, FunctionId, MemoryId, Module, Op, Type, Value};
 use goals::Open;
 use mask::Mask;
@@ -56,6 +56,8 @@ struct Vectoriser<'a, T> {
     values: Vec<Option<Val>>,
     /// With `fast_math`, the operations that made varying floats.
     definitions: FxHashMap<Value, Op>,
+    /// The copies of scalars that each block has made since the last barrier.
+    copies: FxHashMap<(BlockId, Src), Src>,
     ids: Ids,
     /// The active lanes.
     mask: Mask,
@@ -98,6 +100,7 @@ pub(crate) fn vectorise<T: Target>(
         bundles: &Bundles::of(module, &function.body, &shapes),
         values: vec![None; function.value_count()],
         definitions: FxHashMap::default(),
+        copies: FxHashMap::default(),
         ids: Ids { group: [Src::Imm(0); 3], local: [0; 3].map(|id| Val::integer(Type::I32, id)) },
         mask: Mask::new(gang.mask_width, all_lanes),
         opened: Vec::new(),

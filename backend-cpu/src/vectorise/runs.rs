@@ -1,7 +1,6 @@
 //! Accesses whose lanes are a short, equal distance apart. They move whole vectors, and for arrays
 //! of structs shuffle those between the order of memory and one vector for each field.
 
-use super::value::Line;
 use super::{Val, Vectoriser};
 use crate::analysis::{Field, Role, Shape};
 use crate::machine::{Place, Src, Srcs, Target, Width};
@@ -54,14 +53,8 @@ impl<T: Target> Vectoriser<'_, T> {
         if !served {
             return None;
         }
-        // An inactive lane 0 may have wrapped below zero. Only a global memory is so long that an
-        // active lane could be up there too.
-        if index.ty() == Type::I32 && step != 0 {
-            line = match self.is_global(&first) {
-                true => self.unwrapped(first.index, false)?,
-                false if full => line,
-                false => Line { base: self.t.sign_extend(line.base), ..line },
-            };
+        if index.ty() == Type::I32 && step != 0 && self.is_global(&first) {
+            line = self.unwrapped(first.index, false)?;
         }
         Some((Run { first, place: self.place(&first, line.base), step }, line.holds))
     }

@@ -27,6 +27,9 @@ struct Encoder {
     spills: usize,
     functions: Vec<Label>,
     epilogue: Label,
+    /// Where a gang goes on after each barrier, and how many of those have been written.
+    resumes: Vec<Label>,
+    barriers_passed: usize,
 }
 
 pub(super) fn encode(
@@ -39,7 +42,19 @@ pub(super) fn encode(
 ) -> Result<Vec<u8>, DriverError> {
     let mut asm = Assembler::new(image);
     let (labels, epilogue) = (functions.iter().map(|_| asm.label()).collect(), asm.label());
-    let mut encoder = Encoder { asm, isa, pool, spills: 0, functions: labels, epilogue };
+    let insts = functions[0].function.blocks.iter().flat_map(|block| &block.insts);
+    let resumes =
+        insts.filter(|inst| inst.op.kind == Kind::TakeTurns).map(|_| asm.label()).collect();
+    let mut encoder = Encoder {
+        asm,
+        isa,
+        pool,
+        spills: 0,
+        functions: labels,
+        epilogue,
+        resumes,
+        barriers_passed: 0,
+    };
     encoder.prologue(frames);
     for (position, function) in functions.iter().enumerate() {
         encoder.spills = spills[position];
@@ -309,6 +324,24 @@ impl Encoder {
         Arg::Mask { mask: register_of(temporary), zeroing: false }
     }
 
+    /// Goes on with the next frame's gang. That is mostly at the barrier before this one, and direct
+    /// jumps are tried first, since systems may keep the processor from predicting indirect ones.
+    fn take_turns(&mut self) {
+        let (own, slot) = (self.barriers_passed, Arg::at(RBP, frame_header::RESUME));
+        self.barriers_passed += 1;
+        self.asm.address_of(RAX, self.resumes[own]);
+        self.asm.put(Mov_rm64_r64, &[slot, Arg::Reg(RAX)]);
+        self.asm.put(Mov_r64_rm64, &[Arg::Reg(RBP), Arg::at(RBP, frame_header::NEXT)]);
+        for likely in [own.wrapping_sub(1), own + 1, own, own + 2] {
+            let Some(&label) = self.resumes.get(likely) else { continue };
+            self.asm.address_of(RAX, label);
+            self.compare(Width::Wide, Arg::Reg(RAX), slot);
+            self.asm.jump_if(Condition::EQUAL, label);
+        }
+        self.asm.put(Jmp_rm64, &[slot]);
+        self.asm.bind(self.resumes[own]);
+    }
+
     fn instruction(&mut self, inst: &Inst<Op>, places: &[Allocation]) {
         let (op, width, a) = (&inst.op, inst.op.width, self.args(inst, places));
         match op.kind {
@@ -359,14 +392,7 @@ impl Encoder {
                 self.asm.put(code, &[a[0], a[1], mask]);
             }
             Kind::Call => self.asm.jump(Call_rel32_64, self.functions[op.offset as usize]),
-            Kind::TakeTurns => {
-                let (resume, slot) = (self.asm.label(), Arg::at(RBP, frame_header::RESUME));
-                self.asm.address_of(RAX, resume);
-                self.asm.put(Mov_rm64_r64, &[slot, Arg::Reg(RAX)]);
-                self.asm.put(Mov_r64_rm64, &[Arg::Reg(RBP), Arg::at(RBP, frame_header::NEXT)]);
-                self.asm.put(Jmp_rm64, &[slot]);
-                self.asm.bind(resume);
-            }
+            Kind::TakeTurns => self.take_turns(),
             Kind::Compare(_) | Kind::AnyLane(_) => unreachable!("a test only ends a block"),
         }
     }

@@ -15,8 +15,8 @@ mod shuffle;
 pub(crate) use isa::{Isa, processor_name};
 
 use crate::machine::{
-    Allocated, BlockId, Frames, Graph, INTEGER, MaskOp, PREDICATE, Place, Pool, Registers, Src,
-    Srcs, Target, VECTOR, Width,
+    Allocated, BlockId, Frames, Freedom, Graph, INTEGER, MaskOp, PREDICATE, Place, Pool, Registers,
+    Src, Srcs, Target, VECTOR, Width,
 };
 use anykern_core::backend::DriverError;
 use anykern_core::ir::{AtomicOp, Binary, Cell, Compare, Convert, Type, Unary};
@@ -112,6 +112,26 @@ impl Target for X86 {
             Src::Imm(bits) => Src::Imm(bits & Type::I32.mask()),
             _ => self.pure(Op::plain(Mov_r32_rm32, &[Out(Dword), Any(Dword)]), &[a]),
         }
+    }
+
+    fn split_sum(&self, a: Src) -> (Src, i16) {
+        match self.graph.definition(a) {
+            Some((Op { kind: Kind::Plain(Lea_r32_m), offset, .. }, srcs))
+                if srcs[1] == Src::Imm(0) =>
+            {
+                i16::try_from(offset).map_or((a, 0), |constant| (srcs[0], constant))
+            }
+            _ => (a, 0),
+        }
+    }
+
+    fn copy(&mut self, a: Src) -> Src {
+        self.graph.pinned(
+            Op::plain(Mov_r64_rm64, &[Out(Qword), Any(Qword)]),
+            INTEGER,
+            &[a],
+            Freedom::Pinned,
+        )
     }
 
     fn splat(&mut self, width: Width, scalar: Src) -> Src {

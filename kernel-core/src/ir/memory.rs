@@ -52,7 +52,8 @@ pub enum Space {
 pub enum Access {
     /// Nobody.
     Read,
-    /// Each byte is used by one thread alone.
+    /// Each byte is used by one thread alone. Where an index is `element × len + n`, with constants
+    /// `n < len`, that arithmetic does not wrap.
     Own,
     /// Any thread. A load of an integer from here, or from shared memory, must happen once and
     /// not be repeated by the driver, or a race could change an index after its check.
