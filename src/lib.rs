@@ -1,4 +1,22 @@
 //! Compute kernels in ordinary Rust, with the same bits on CUDA, OpenCL, wgpu and the CPU.
+//!
+//! ```
+//! use anykern::prelude::*;
+//!
+//! #[kernel]
+//! fn saxpy(a: f32, x: &f32, y: &mut f32) {
+//!     *y += a * x;
+//! }
+//!
+//! let mut y = vec![2.0; 1000];
+//! saxpy::run(3.0, &[1.0; 1000], &mut y)?; // On the best device of this machine.
+//! assert_eq!(y[0], 5.0);
+//! # anykern::Result::Ok(())
+//! ```
+//!
+//! A [`kernel`] is the work of one thread. It may use any item marked [`device`], and any
+//! [`DeviceType`](trait@DeviceType). Its arrays are the host's, or [`Buffer`]s that stay on a [`Device`].
+//! The manual is the folder `docs` of this crate, and starts at `language.md`.
 
 pub mod math;
 
@@ -21,4 +39,21 @@ pub mod __private {
     pub use crate::{Array, ArrayMut, Device, Number, Result, Shape, Summable};
     pub use anykern_core::__private::*;
     pub use anykern_runtime::{Argument, Launch};
+}
+
+/// The examples in the manual are tests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal),*) => {$(
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
+        groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
+        math: "../docs/math.md"
+    }
 }

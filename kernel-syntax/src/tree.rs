@@ -134,6 +134,8 @@ nodes! {
         by_move: bool,
         /// The outer locals that it may use.
         captures: Vec<LocalId>,
+        /// The locals that it assigns to, or borrows mutably, as a whole.
+        replaced: Vec<LocalId>,
         params: Vec<Typed>,
         body: Expr,
     }

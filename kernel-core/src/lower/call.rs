@@ -280,6 +280,11 @@ impl Lowering {
             return self.mismatch(&format!("a `{ty}`"));
         };
         let target = layers.swap_remove(position);
+        if ty.starts_with("&mut") && matches!(target, Place::Value(Value::Ref(_))) {
+            return self.reject(
+                "this call may change the reference itself; write `(&mut name)` for its receiver",
+            );
+        }
         Ok(Value::reference(if ty.starts_with("&mut") { self.writable(target)? } else { target }))
     }
 

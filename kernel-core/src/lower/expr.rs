@@ -463,6 +463,11 @@ impl Lowering {
                 self.frame.locals.get(local).cloned().unwrap_or(Place::Value(Value::unit()));
             captured.push(if closure.by_move {
                 self.load(&place)?
+            } else if !closure.replaced.contains(local)
+                && matches!(self.form(&place), Ok(Form::Ref))
+            {
+                // It may borrow only the referent, and then the variable is free to point elsewhere.
+                Value::reference(Place::Value(self.load(&place)?))
             } else {
                 Value::reference(place)
             });

@@ -148,6 +148,7 @@ impl Walker<'_> {
     }
 
     fn closure(&mut self, closure: &mut syn::ExprClosure) -> ExprKind {
+        let earlier = self.scope.replaced.len();
         let ((params, body), captures) = self.capturing(|walker| {
             let params =
                 closure.inputs.iter().map(|param| walker.typed(param, Known::Nothing)).collect();
@@ -157,6 +158,9 @@ impl Walker<'_> {
         let witness = &closure.body;
         *closure.body = syn::parse_quote!({ loop {}; #witness });
         let by_move = closure.capture.is_some();
-        ExprKind::Closure { closure: Rc::new(tree::Closure { by_move, captures, params, body }) }
+        let replaced = self.scope.replaced[earlier..].to_vec();
+        ExprKind::Closure {
+            closure: Rc::new(tree::Closure { by_move, captures, replaced, params, body }),
+        }
     }
 }

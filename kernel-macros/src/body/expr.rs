@@ -73,10 +73,14 @@ impl Walker<'_> {
                 base: self.boxed(&mut field.base),
                 name: names::member(&field.member),
             },
-            Expr::Reference(borrow) => ExprKind::Borrow {
-                mutable: borrow.mutability.is_some(),
-                operand: self.boxed(&mut borrow.expr),
-            },
+            Expr::Reference(borrow) => {
+                let (mutable, operand) =
+                    (borrow.mutability.is_some(), self.boxed(&mut borrow.expr));
+                if mutable {
+                    self.scope.note_replaced(&operand);
+                }
+                ExprKind::Borrow { mutable, operand }
+            }
             Expr::Cast(_) => self.cast(expr),
             Expr::Assign(assign) => self.assign(assign),
             Expr::Unary(_) => self.unary(expr, cast),
@@ -224,10 +228,9 @@ impl Walker<'_> {
                 "kernels can take apart only whole tuples and arrays in an assignment; use `let`",
             );
         }
-        ExprKind::Assign {
-            place: self.boxed(&mut assign.left),
-            value: self.boxed(&mut assign.right),
-        }
+        let place = self.boxed(&mut assign.left);
+        self.scope.note_replaced(&place);
+        ExprKind::Assign { place, value: self.boxed(&mut assign.right) }
     }
 }
 

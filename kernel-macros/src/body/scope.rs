@@ -3,7 +3,7 @@
 use super::Walker;
 use super::known::Known;
 use crate::names;
-use anykern_syntax::{LabelId, Local, LocalId, Variable};
+use anykern_syntax::{Expr, ExprKind, LabelId, Local, LocalId, Variable};
 use quote::quote;
 use syn::{Ident, Lifetime};
 
@@ -13,6 +13,8 @@ pub(super) struct Scope {
     visible: Vec<Binding>,
     /// For each enclosing closure, its first local and the outer ones that it uses.
     closures: Vec<(LocalId, Vec<LocalId>)>,
+    /// Each local that has been assigned to or borrowed mutably as a whole, once for each time.
+    pub(super) replaced: Vec<LocalId>,
     targets: Vec<Target>,
     labels: LabelId,
 }
@@ -68,6 +70,16 @@ impl Scope {
     pub(super) fn known(&self, name: &Ident) -> Known {
         let kinds = self.candidates(name).map(|binding| binding.known);
         kinds.reduce(|a, b| if a == b { a } else { Known::Nothing }).unwrap_or(Known::Nothing)
+    }
+
+    pub(super) fn note_replaced(&mut self, place: &Expr) {
+        match &place.kind {
+            ExprKind::Local { variable: Variable::Only { local } } => self.replaced.push(*local),
+            ExprKind::Tuple { fields: parts } | ExprKind::Array { elements: parts } => {
+                parts.iter().for_each(|part| self.note_replaced(part));
+            }
+            _ => {}
+        }
     }
 
     pub(super) fn is_local(&self, name: &Ident) -> bool {

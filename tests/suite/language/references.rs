@@ -65,6 +65,16 @@ cases! {
         hash
     }
 
+    fn a_closure_keeps_the_referent_that_it_borrowed(x) -> (u32, u32) {
+        let (a, b) = (sample(x), sample(x + 1));
+        let mut current = &a[..];
+        let first = || current[0];
+        current = &b;
+        let mut advance = || current = &current[1..];
+        advance();
+        (first(), current[0])
+    }
+
     fn references_in_a_struct(x) -> (u32, u32) {
         let (a, mut taken) = (sample(x), 0);
         let (mut cursor, mut best) = (Cursor { rest: &a[x as usize % 7..], taken: &mut taken }, &0);
