@@ -22,6 +22,26 @@ fn doubles() -> Vec<[f64; 2]> {
     arguments(Type::F64).iter().map(|pair| pair.map(f64::from_bits)).collect()
 }
 
+/// Some drivers do, for `f32`.
+fn flushes_subnormals<T: Float>(device: &Device) -> bool {
+    #[kernel]
+    fn halve<T: Float>(x: &T) -> T {
+        *x * T::from_f64(0.5)
+    }
+
+    size_of::<T>() == 4
+        && halve::on(device).collect(&[T::min_positive_value()]).unwrap() == [T::ZERO]
+}
+
+/// Whether a routine stays clear of subnormals, in its own steps too.
+fn is_moderate<T: Float>(arguments: [T; 2], result: T) -> bool {
+    let within = |x: T, limit: f64| {
+        let size = x.abs().to_f64().unwrap();
+        size == 0.0 || !size.is_finite() || (1.0 / limit..limit).contains(&size)
+    };
+    arguments.into_iter().all(|x| within(x, 1e9)) && within(result, 1e25)
+}
+
 /// A test of each function of `anykern::math`, and of the method that stands after it.
 macro_rules! same_bits {
     ($test:ident, |$x:ident, $y:ident, $n:ident|: $($function:expr $(=> $method:expr)?),* $(,)?) => {
@@ -41,10 +61,14 @@ macro_rules! same_bits {
             fn compare<T: Float>(pairs: &[[T; 2]]) {
                 let counts: Vec<i32> = (0..pairs.len() as i32).map(|i| i % 150 - 75).collect();
                 for device in devices() {
+                    let flushes = flushes_subnormals::<T>(&device);
                     let results = all::on(&device).collect(pairs, &counts).unwrap();
                     for ((&[$x, $y], &$n), found) in pairs.iter().zip(&counts).zip(results) {
                         let expected = [$($function, $({ _ = stringify!($method); $function },)?)*];
                         for ((found, expected), name) in found.iter().zip(expected).zip(NAMES) {
+                            if flushes && !is_moderate([$x, $y], expected) {
+                                continue;
+                            }
                             let [found, expected] = [*found, expected].map(|x| format!("{x:?}"));
                             assert_eq!(found, expected, "{name} of {:?} on {device}", ($x, $y, $n));
                         }
