@@ -112,6 +112,7 @@ fn describe(
         float64,
         fma64: float64,
         exact_division32: single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
+        max_inlined_size: 100_000,
         max_group_threads,
         // No query gives these. Some drivers count an axis's threads in 32 bits, and NVIDIA's has
         // CUDA's limits.

@@ -6,7 +6,9 @@ use crate::queue::{self, Fence, Queue, Range};
 use crate::vulkan::Vulkan;
 use crate::wgsl::{self, Dialect};
 use crate::{interface, trial};
-use anykern_core::backend::{Backend, Capabilities, Code, DeviceInfo, DriverError, Span};
+use anykern_core::backend::{
+    Backend, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
+};
 use anykern_core::ir::Module;
 use anykern_core::legalise;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -37,7 +39,7 @@ impl Wgpu {
         vulkan: Option<Vulkan>,
     ) -> Result<Wgpu, DriverError> {
         let driver = Driver::open(adapter, vulkan)?;
-        let capabilities = advertised(driver.device.features(), &driver.limits);
+        let capabilities = advertised(info.kind, driver.device.features(), &driver.limits);
         let dialect = Dialect {
             stores_components: driver.vulkan.is_some(),
             immediate_bytes: if driver.vulkan.is_some() {
@@ -86,7 +88,7 @@ impl Wgpu {
 }
 
 /// What a device claims. How exact its floats are is for a trial to find.
-fn advertised(features: Features, limits: &wgpu::Limits) -> Capabilities {
+fn advertised(kind: DeviceKind, features: Features, limits: &wgpu::Limits) -> Capabilities {
     let int64 = features.contains(Features::SHADER_INT64);
     let binding_bytes = limits.max_storage_buffer_binding_size.min(u32::MAX.into()) / 16 * 16;
     Capabilities {
@@ -97,6 +99,8 @@ fn advertised(features: Features, limits: &wgpu::Limits) -> Capabilities {
         mul_high: false,
         narrow_cells: false,
         far_exits: false,
+        // lavapipe compiles slowly, and each `mul_add` there is a routine.
+        max_inlined_size: if kind == DeviceKind::Software { 20_000 } else { 100_000 },
         max_group_threads: limits
             .max_compute_invocations_per_workgroup
             .min(limits.max_compute_workgroup_size_x),

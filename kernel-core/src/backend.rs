@@ -168,6 +168,8 @@ pub struct Capabilities {
     pub widest_run: u32,
     /// Whether a group runs on one core, with its threads in SIMD lanes along axis 0.
     pub lanes: bool,
+    /// The most statements that calls may grow to, where the driver inlines them all.
+    pub max_inlined_size: u64,
     /// The most threads in a group.
     pub max_group_threads: u32,
     /// The most groups along each axis of one launch.
@@ -197,6 +199,7 @@ impl Capabilities {
         far_exits: true,
         widest_run: 16,
         lanes: false,
+        max_inlined_size: u64::MAX,
         max_group_threads: 1024,
         max_groups: [i32::MAX as u32; 3],
         max_shared_bytes: u32::MAX,

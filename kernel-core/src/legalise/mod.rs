@@ -3,6 +3,7 @@
 //! Each pass takes away one thing, and brings in only what later passes can take away in turn.
 //! They are chosen by a plain [`Capabilities`] value, so any of them can be tested on any device.
 
+mod calls;
 mod chains;
 mod far_exits;
 mod float_atomics;
@@ -43,6 +44,7 @@ pub fn legalise(module: &mut Module, target: &Capabilities) {
         mul_high::remove(module, Type::I32, target.int64);
     }
     runs::split(module, target.widest_run);
+    calls::remove_beyond(module, target.max_inlined_size);
     if !target.far_exits {
         chains::flatten(module);
         far_exits::remove(module);

@@ -1,11 +1,13 @@
 //! Each pass, on an interpreter that refuses what the pass must remove.
 
-use super::{legalise, without};
+use super::{calls, legalise, without};
 use crate::backend::Capabilities;
 use crate::interpret::{Interpreter, Program};
 use crate::ir::{Binary, Block, Builder, Compare, Exit, Inst, Module, Op, Type, Unary, Value};
 use crate::passes;
-use crate::testing::{check_backend, check_random, check_random_with, edge_values};
+use crate::testing::{
+    Level, check_backend, check_pass, check_random, check_random_with, edge_values,
+};
 
 /// As an Apple GPU, through WGSL.
 const MOST: &str = "int64,exact_division32,mul_high,narrow_cells,far_exits";
@@ -27,6 +29,20 @@ fn each_pass_alone_keeps_the_meaning() {
 fn the_passes_together_keep_the_meaning() {
     check_random(&lacking(&format!("{MOST},fma32,widest_run")), 0..10);
     check_random_with(&lacking(MOST), 10..20, passes::finish);
+}
+
+#[test]
+fn calls_become_segments_of_one_loop() {
+    check_pass(Level::Device, 0..60, |module| {
+        calls::remove(module);
+        assert!(
+            module.callees_first().len() == 1 || count(module, |inst| *inst == Inst::Barrier) > 0
+        );
+    });
+    check_random_with(&lacking("far_exits"), 60..80, |module, target| {
+        calls::remove(module);
+        legalise(module, target);
+    });
 }
 
 #[test]
