@@ -1,4 +1,4 @@
-//! Calls: what a site leads to, how a receiver gets there, and inlining.
+//! Calls: what a site leads to, and inlining.
 
 use super::control::Way;
 use super::expr::Use;
@@ -109,6 +109,11 @@ pub(super) struct Callees {
 }
 
 impl Callees {
+    pub(super) fn of_library(&mut self, row: &'static BuiltinMethod) -> Rc<Instance> {
+        let tree = self.tree(row.tree);
+        self.library.entry(row).or_insert_with(|| Rc::new(Instance::of_library(tree))).clone()
+    }
+
     /// Whether the kernel's own body is being lowered.
     pub(super) fn is_outermost(&self) -> bool {
         self.depth == 1
@@ -119,22 +124,6 @@ impl Callees {
             || Rc::new(tree::Function::decode(&mut { bytes }).expect("the macros wrote this tree"));
         self.trees.entry(bytes).or_insert_with(decode).clone()
     }
-}
-
-/// The number of references around a type, and the type inside them.
-fn references(mut name: &str) -> (usize, &str) {
-    let mut count = 0;
-    while let Some(rest) = name.strip_prefix('&') {
-        (count, name) = (count + 1, rest.strip_prefix("mut ").unwrap_or(rest));
-    }
-    (count, name)
-}
-
-/// A built-in method, with its receiver ready.
-struct Bound {
-    owner: String,
-    row: Option<&'static BuiltinMethod>,
-    receiver: Value,
 }
 
 impl Lowering {
@@ -207,17 +196,6 @@ impl Lowering {
         }
     }
 
-    fn given(&mut self, given: &Given) -> Lowered<Option<Value>> {
-        match given {
-            Given::Nothing => Ok(None),
-            Given::Shared(_) => self.reject(super::group::SHARED_NEEDS_A_LET),
-            Given::Datum(datum) => self.datum(datum).map(Some),
-            Given::Method(methods, name) => {
-                Ok(Some(Function { name: (*name).into(), source: Source::Impl(*methods) }.into()))
-            }
-        }
-    }
-
     pub(super) fn method_call(
         &mut self,
         function: &Function,
@@ -257,113 +235,6 @@ impl Lowering {
             .chain(args.iter().map(|arg| self.expr(arg)))
             .collect::<Lowered<_>>()?;
         self.invoke(function, args)
-    }
-
-    /// Borrows or dereferences a place until it has the named type.
-    fn adjust(&mut self, place: Place, ty: &str) -> Lowered {
-        let (wanted, inner) = references(ty);
-        let mut layers = vec![place];
-        while let Some(target) = self.referent(&layers[layers.len() - 1])? {
-            layers.push(target);
-        }
-        let innermost = &layers[layers.len() - 1];
-        if let Form::Record(Kind::Struct(adt), _) | Form::Enum(adt) = self.form(innermost)? {
-            let mut words = inner.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            if !ty.is_empty() && !words.any(|word| word == adt.name.trim_start_matches("core::")) {
-                return self.mismatch(&format!("a `{inner}`"));
-            }
-        }
-        if wanted == 0 {
-            return self.load(innermost);
-        }
-        let Some(position) = layers.len().checked_sub(wanted) else {
-            return self.mismatch(&format!("a `{ty}`"));
-        };
-        let target = layers.swap_remove(position);
-        if ty.starts_with("&mut") && matches!(target, Place::Value(Value::Ref(_))) {
-            return self.reject(
-                "this call may change the reference itself; write `(&mut name)` for its receiver",
-            );
-        }
-        Ok(Value::reference(if ty.starts_with("&mut") { self.writable(target)? } else { target }))
-    }
-
-    /// What Rust does to a value where the named type is expected.
-    pub(super) fn coerce(&mut self, value: Value, ty: &str) -> Lowered {
-        if matches!(value, Value::Ref(_)) {
-            self.adjust(Place::Value(value), ty)
-        } else {
-            Ok(value)
-        }
-    }
-
-    /// Finds a built-in method. Only the library may call one that no table lists.
-    fn bind_method(&mut self, name: &str, place: Place, from_library: bool) -> Lowered<Bound> {
-        let target = self.strip(place.clone())?;
-        let form = self.form(&target)?;
-        let owner = super::native::owner(&form).to_owned();
-        let row = lang::methods_of(&owner).find(|row| row.name == name);
-        let receiver = match (name, row.map(|row| row.receiver)) {
-            ("clone", _) => {
-                let original = self.referent(&place)?.unwrap_or(place);
-                return Ok(Bound { owner, row: None, receiver: self.load(&original)? });
-            }
-            ("into_iter", _) => self.load(&place)?,
-            // A reference to an iterator is an iterator too.
-            (_, Some(Receiver::Value)) if lang::is_iterator(&owner) => self.load(&place)?,
-            (_, Some(Receiver::Value)) => self.load(&target)?,
-            (_, Some(Receiver::Mutable)) => Value::reference(self.writable(target)?),
-            (_, None) if !from_library => {
-                return self
-                    .reject(format!("kernels do not have the method `{name}` on this type"));
-            }
-            (_, None) if matches!(form, Form::Scalar(_)) => self.load(&target)?,
-            _ => Value::reference(target),
-        };
-        Ok(Bound { owner, row, receiver })
-    }
-
-    fn call_bound(
-        &mut self,
-        Bound { owner, row, receiver }: Bound,
-        name: &str,
-        mut args: Vec<Value>,
-    ) -> Lowered {
-        args.insert(0, receiver);
-        self.call_row(&owner, row, name, args)
-    }
-
-    /// Calls a method of [`lang`] on the first argument.
-    pub(super) fn builtin_method(&mut self, name: &str, mut args: Vec<Value>) -> Lowered {
-        let bound = self.bind_method(name, Place::Value(args.remove(0)), true)?;
-        self.call_bound(bound, name, args)
-    }
-
-    /// Calls a function of [`lang`] that has no receiver.
-    pub(super) fn library_function(&mut self, name: &str, args: Vec<Value>) -> Lowered {
-        let row =
-            lang::helpers().chain(lang::methods_of(lang::FUNCTIONS)).find(|row| row.name == name);
-        self.call_row(lang::FUNCTIONS, row, name, args)
-    }
-
-    fn call_row(
-        &mut self,
-        owner: &str,
-        row: Option<&'static BuiltinMethod>,
-        name: &str,
-        args: Vec<Value>,
-    ) -> Lowered {
-        let Some(row) = row.filter(|row| !row.tree.is_empty()) else {
-            return self.native(owner, name, args);
-        };
-        let tree = self.callees.tree(row.tree);
-        let instance = self
-            .callees
-            .library
-            .entry(row)
-            .or_insert_with(|| Rc::new(Instance::of_library(tree)))
-            .clone();
-        self.inline(&instance, args)
     }
 
     /// Runs `body` as a call of a function or of one of its closures.

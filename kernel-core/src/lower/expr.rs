@@ -2,11 +2,11 @@
 
 use super::call::{Function, Source};
 use super::place::Form;
-use super::value::{ById, Kind, Place, Scalar, Value};
+use super::value::{ById, Kind, Place, Value};
 use super::{Lowered, Lowering};
 use crate::front::{Adt, Declared, Site};
 use crate::types::Primitive;
-use anykern_syntax::{BinaryOp, Closure, Expr, ExprKind, SiteId, TypeRef, UnaryOp, Variable};
+use anykern_syntax::{Closure, Expr, ExprKind, SiteId, TypeRef, Variable};
 use num_complex::Complex;
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
@@ -198,7 +198,7 @@ impl Lowering {
         Function { name: name.into(), source }
     }
 
-    fn type_of(&self, ty: &TypeRef) -> Option<Primitive> {
+    pub(super) fn type_of(&self, ty: &TypeRef) -> Option<Primitive> {
         match ty {
             TypeRef::Site { site } | TypeRef::CastTo { site }
                 if let Site::Scalar(ty) = self.site(*site) =>
@@ -211,7 +211,7 @@ impl Lowering {
     }
 
     /// Any expression, where a literal with no type of its own takes that of `other`.
-    fn literal_like(&mut self, expr: &Expr, other: Option<&Value>) -> Lowered {
+    pub(super) fn literal_like(&mut self, expr: &Expr, other: Option<&Value>) -> Lowered {
         let ExprKind::Literal { number, ty } = &expr.kind else { return self.expr(expr) };
         let is_float = matches!(number, anykern_syntax::Number::Float { .. });
         let ty = match (self.type_of(ty), ty) {
@@ -305,155 +305,6 @@ impl Lowering {
             (None, None, _) => Kind::library("RangeFull", &[]),
         };
         Ok(Value::Record(kind, bounds.into()))
-    }
-
-    fn unary_operator(&mut self, op: UnaryOp, operand: &Expr, site: Option<SiteId>) -> Lowered {
-        // The least integer is written as the negation of a literal that does not fit.
-        if let ExprKind::Literal { .. } = operand.kind {
-            let literal = self.expr(operand).and_then(|literal| self.scalar(&literal))?;
-            return Ok(Value::Scalar(self.negate(op, literal)));
-        }
-        let (name, operand) = (if op == UnaryOp::Neg { "neg" } else { "not" }, self.expr(operand)?);
-        match site {
-            Some(_) => self.invoke(&self.function(name, site), vec![operand]),
-            None => self.builtin_unary(op, &operand),
-        }
-    }
-
-    fn binary_operator(
-        &mut self,
-        op: BinaryOp,
-        left: &Expr,
-        right: &Expr,
-        site: Option<SiteId>,
-    ) -> Lowered {
-        if site.is_some() {
-            let mut operands = vec![self.expr(left)?, self.expr(right)?];
-            if op.compares() {
-                operands = operands
-                    .into_iter()
-                    .map(|operand| Value::reference(Place::Value(operand)))
-                    .collect();
-            }
-            return self.invoke(&self.function(op.method(), site), operands);
-        }
-        let (a, b) = if let ExprKind::Literal { .. } = left.kind {
-            let b = self.expr(right)?;
-            (self.literal_like(left, Some(&b))?, b)
-        } else {
-            let a = self.expr(left)?;
-            (a.clone(), self.literal_like(right, Some(&a))?)
-        };
-        self.builtin_binary(op, &a, &b)
-    }
-
-    fn compound_assign(
-        &mut self,
-        op: BinaryOp,
-        place: &Expr,
-        value: &Expr,
-        site: Option<SiteId>,
-    ) -> Lowered {
-        let function = self.function(&format!("{}_assign", op.method()), site);
-        if site.is_some() && !self.is_builtin(&function) {
-            let place = self.place(place, Use::Write)?;
-            let args = vec![Value::reference(place), self.expr(value)?];
-            return self.invoke(&function, args);
-        }
-        // On primitives, Rust evaluates the right side first.
-        let is_literal = matches!(value.kind, ExprKind::Literal { .. });
-        let early = if is_literal { None } else { Some(self.expr(value)?) };
-        let place = self.place(place, Use::Write)?;
-        let old = self.load(&place)?;
-        let operand = early.map_or_else(|| self.literal_like(value, Some(&old)), Ok)?;
-        let new = self.builtin_binary(op, &old, &operand)?;
-        self.store(&place, &new).map(|()| Value::unit())
-    }
-
-    fn assign(&mut self, target: &Expr, value: &Value) -> Lowered<()> {
-        match (&target.kind, value) {
-            (ExprKind::Discard, _) => Ok(()),
-            (ExprKind::Tuple { fields }, Value::Record(_, values)) => fields
-                .iter()
-                .zip(&values[..])
-                .try_for_each(|(field, value)| self.assign(field, value)),
-            (ExprKind::Array { elements }, &Value::Array(_, len)) => {
-                let values = self.elements(value, len)?;
-                elements
-                    .iter()
-                    .zip(&values[..])
-                    .try_for_each(|(element, value)| self.assign(element, value))
-            }
-            _ => {
-                let place = self.place(target, Use::Write)?;
-                self.store(&place, value)
-            }
-        }
-    }
-
-    fn cast_expr(&mut self, operand: &Expr, ty: &TypeRef) -> Lowered {
-        let (Some(ty), value) = (self.type_of(ty), self.expr(operand)?) else {
-            return self.mismatch("a cast to a number");
-        };
-        let scalar = match value {
-            Value::Enum(adt, tag, _) => self.discriminant(adt, tag),
-            value => self.scalar(&value)?,
-        };
-        Ok(Value::Scalar(self.cast(scalar, ty)))
-    }
-
-    /// What `as i64` gives for the variant at this position.
-    pub(super) fn discriminant(&mut self, adt: &Adt, tag: crate::ir::Value) -> Scalar {
-        let position = Scalar { ty: Primitive::U32, ir: tag };
-        let mut found = self.cast(position, Primitive::I64);
-        for (number, variant) in
-            (0..).zip(adt.variants).filter(|(number, variant)| variant.discriminant != *number)
-        {
-            let (number, discriminant) = (
-                self.number(Primitive::U32, number as u64),
-                self.index_constant(variant.discriminant as u64),
-            );
-            let is_it = self.relation(BinaryOp::Eq, position, number);
-            found.ir =
-                self.op(crate::ir::Type::I64, crate::ir::Op::Select(is_it, discriminant, found.ir));
-        }
-        found
-    }
-
-    fn index(
-        &mut self,
-        base: Place,
-        index: Value,
-        site: Option<SiteId>,
-        used: Use,
-    ) -> Lowered<Place> {
-        let shared = self.function("index", site);
-        let element = if site.is_some() && !self.is_builtin(&shared) {
-            let unique = self.function("index_mut", site);
-            let function = match used {
-                Use::Write if self.is_missing(&unique) => {
-                    return self.reject("this type's `impl IndexMut` needs `#[device]`");
-                }
-                Use::Read => shared,
-                _ if self.is_missing(&unique) => shared,
-                _ => unique,
-            };
-            self.invoke(&function, vec![Value::reference(base), index])?
-        } else {
-            let base = self.strip(base)?;
-            match (self.form(&base)?, index) {
-                (Form::Elements, Value::Scalar(index)) => {
-                    let len = self.len(&base)?;
-                    self.check_index(index, len)?;
-                    return self.element(&base, index.ir);
-                }
-                (Form::Elements, range) => {
-                    self.library_function("subslice", vec![Value::reference(base), range])?
-                }
-                (_, index) => self.builtin_method("index", vec![Value::reference(base), index])?,
-            }
-        };
-        self.referent(&Place::Value(element))?.map_or_else(|| self.mismatch("a reference"), Ok)
     }
 
     fn closure(&mut self, closure: &Rc<Closure>) -> Lowered {
