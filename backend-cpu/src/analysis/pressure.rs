@@ -46,7 +46,7 @@ impl Pressure {
         // Two chains of operations gain more than their spills cost, until nearly everything spills.
         if 4 * self.peak <= budget {
             4
-        } else if self.peak <= 2 * registers {
+        } else if self.peak <= 4 * registers {
             2
         } else {
             1
