@@ -184,7 +184,7 @@ fn cores_methods_overflow_as_in_a_debug_build() {
     #[kernel]
     fn method(which: u32, x: &u8) -> u8 {
         match which {
-            0 => (*x as i8).abs() as u8,
+            0 => (*x as i8).abs().cast_unsigned(),
             1 => x.pow(2),
             2 => (x + 1).next_power_of_two(),
             3 => (x | 64).next_multiple_of(150),

@@ -1,5 +1,6 @@
 //! One program, on the host and on one device.
 
+use crate::subnormals;
 use crate::support::Rng;
 use anykern::{Device, Error};
 use std::cell::Cell;
@@ -14,7 +15,8 @@ const PANICS_TRIED: usize = 3;
 pub(crate) struct Program {
     pub(crate) functions: usize,
     pub(crate) path: &'static str,
-    pub(crate) compare: fn(&Device) -> Result<Tally, String>,
+    /// It is told whether the device flushes subnormals.
+    pub(crate) compare: fn(&Device, bool) -> Result<Tally, String>,
 }
 
 /// What has been found equal.
@@ -50,6 +52,7 @@ pub(crate) fn on_host<T>(run: impl FnOnce() -> T) -> Result<T, Option<u32>> {
 /// Values are compared as they print, which tells all floats apart but the NaNs.
 pub(crate) fn compare<U: Copy + Debug, O: Copy + Debug, C: Copy + Debug, R: Debug>(
     seed: u64,
+    flushes: bool,
     draw: fn(&mut Rng) -> (U, O, C),
     host: fn(U, &O, &mut C) -> R,
     device: impl Fn(U, &Vec<O>, &mut Vec<C>) -> anykern::Result<Vec<R>>,
@@ -59,7 +62,9 @@ pub(crate) fn compare<U: Copy + Debug, O: Copy + Debug, C: Copy + Debug, R: Debu
     let (mut inputs, mut expected, mut panics) = (Vec::new(), Vec::new(), Vec::new());
     for (_, own, before) in (0..THREADS).map(|_| draw(rng)) {
         let mut after = before;
+        subnormals::were_met();
         match on_host(|| host(uniform, &own, &mut after)) {
+            _ if flushes && subnormals::were_met() => {}
             Ok(result) => {
                 inputs.push((own, before));
                 expected.push(format!("{:?}", (result, after)));

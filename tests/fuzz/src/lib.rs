@@ -5,6 +5,7 @@
 #![cfg(test)]
 
 mod compare;
+mod subnormals;
 #[allow(dead_code, reason = "a few programs may not need all of it")]
 mod support;
 
@@ -22,9 +23,9 @@ mod programs {
             Program {
                 functions: $functions,
                 path: concat!(env!("OUT_DIR"), "/p", $seed, ".rs"),
-                compare: |device| {
+                compare: |device, flushes| {
                     use $module::{case, draw};
-                    compare($seed, draw, case, |uniform, own, changed| {
+                    compare($seed, flushes, draw, case, |uniform, own, changed| {
                         case::on(device).collect(uniform, own, changed)
                     })
                 },
@@ -47,7 +48,7 @@ fn random_functions_give_what_rustc_gives() {
         built_in.iter().filter(|(_, on)| *on).map(|(name, _)| *name).collect();
     let mut names = anykern_core::testing::devices(&built_in);
     if compare::on_host(|| black_box(u8::MAX) + 1).is_ok() {
-        // SAFETY: this is the only test, and no device has started a thread yet.
+        // SAFETY: no device has started a thread yet, and the other test does not use the environment.
         unsafe { std::env::set_var("ANYKERN_CHECK", "no-overflow") };
     } else {
         names = vec!["check".into()];
@@ -56,8 +57,11 @@ fn random_functions_give_what_rustc_gives() {
     let mut failures = 0;
     for name in names {
         let device = Device::open(&name).unwrap();
+        let flushes = subnormals::are_flushed(&device);
         let run = |Program { path, compare, .. }: &Program| {
-            compare(&device).inspect_err(|wrong| println!("{path} on {name}: {wrong}")).ok()
+            compare(&device, flushes)
+                .inspect_err(|wrong| println!("{path} on {name}: {wrong}"))
+                .ok()
         };
         let passed: Vec<Tally> = programs::ALL.par_iter().filter_map(run).collect();
         let (results, panics) =
