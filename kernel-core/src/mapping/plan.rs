@@ -115,10 +115,12 @@ pub struct Job<'a> {
     pub grid: &'a [usize],
 }
 
-/// The largest body that is copied more than twice.
+/// The largest body that is copied freely.
 const TINY: u32 = 48;
-/// The largest body that is copied at all.
+/// The largest body that is copied for other reasons than wide accesses.
 const SMALL: u32 = 200;
+/// The largest body that is copied at all.
+const MEDIUM: u32 = 400;
 /// The hardware threads that keep a large GPU busy.
 const FULL_DEVICE: u64 = 1 << 18;
 
@@ -146,8 +148,9 @@ impl Plan {
     /// Like [`for_run`](Plan::for_run), but it can run any range that starts at a [`BLOCK`].
     pub fn flat(job: Job<'_>, result_size: Option<usize>) -> Plan {
         let Job { profile, capabilities, .. } = job;
+        let largest = if job.spare() >= 4 { MEDIUM } else { TINY };
         let coarsens =
-            !capabilities.lanes && capabilities.widest_run >= 16 && profile.size <= SMALL;
+            !capabilities.lanes && capabilities.widest_run >= 16 && profile.size <= largest;
         let for_results = result_size.map_or(1, |size| threads_to_fill_runs(size as u32));
         let per_thread = profile.threads_per_run.filter(|_| coarsens);
         let consecutive = per_thread.map_or(1, |threads| threads.max(for_results).min(4));
@@ -231,10 +234,14 @@ impl Job<'_> {
     }
 
     /// Threads that loop may be few and uneven, and small groups spread them better.
+    /// Where they are many, large groups do better, most of all if they read the same elements.
     fn group(self) -> u32 {
+        let many = self.threads() >= FULL_DEVICE / 2 && self.profile.size <= SMALL;
         self.limit_group(match (self.capabilities.lanes, self.profile.loops) {
             (_, false) => 256,
             (true, true) => 64,
+            (false, true) if many && self.profile.neighbours[0].share_loads => 512,
+            (false, true) if many => 256,
             (false, true) => 128,
         })
     }
@@ -280,7 +287,7 @@ impl Job<'_> {
         let Job { profile, capabilities, .. } = self;
         match profile.size {
             _ if capabilities.lanes || (profile.loops && !neighbours.share_loads) => 1,
-            size if size > SMALL => 1,
+            size if size > SMALL || (profile.largest_element > 16 && !profile.loops) => 1,
             size if size > TINY && profile.loops => 2,
             _ => 4,
         }

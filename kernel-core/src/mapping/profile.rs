@@ -27,6 +27,8 @@ pub struct Profile {
     /// If it only streams, touching global memory at its own index alone: the fewest consecutive
     /// threads whose elements fill whole runs of 16 bytes.
     pub threads_per_run: Option<u32>,
+    /// The bytes in the largest of a thread's own elements.
+    pub largest_element: usize,
     /// Along the grid's last axis, and along the one before it.
     pub neighbours: [Neighbours; 2],
     /// For each argument, whether every thread sets all of its own element without reading it.
@@ -73,6 +75,8 @@ impl Profile {
             Space::Private { cell, len } => u64::from(cell.size()) * u64::from(len),
             _ => 0,
         });
+        let elements =
+            signature.arguments.iter().filter(|it| matches!(it.passing, Passing::Element { .. }));
         Profile {
             private_bytes: private_bytes.sum(),
             size,
@@ -83,6 +87,7 @@ impl Profile {
             reads_input,
             coordinates,
             threads_per_run,
+            largest_element: elements.map(|it| it.ty.layout.size).max().unwrap_or(0),
             neighbours: [0, 1].map(|axis| Neighbours::along(module, signature, axis)),
             overwrites,
         }

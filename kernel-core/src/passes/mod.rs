@@ -7,6 +7,7 @@ mod dead;
 mod decide;
 mod divide;
 mod edit;
+mod fields;
 mod forward;
 mod hoist;
 mod inline;
@@ -77,6 +78,7 @@ const OPTIMISE: &[Step] = &[
     While("nests", nests::run, &[MELT]),
     FLATTEN,
     UNROLL,
+    Pass("fields", fields::run),
     All(POLISH),
     While("counters", counters::run, &[SIMPLIFY, DEAD]),
     RENUMBER,

@@ -149,3 +149,30 @@ fn a_variable_set_by_the_last_statement_of_a_loop_reaches_the_next_turn() {
     optimise(&mut module);
     assert_eq!(Program::new(&module).call(&[4], &mut []), Ok(vec![1 + 3 + 4]));
 }
+
+#[test]
+fn an_array_in_an_own_element_is_read_as_one_run() {
+    use crate::ir::{Access, Address, Cell, Inst, Space};
+    let (mut module, mut b) = (Module::new("sum"), Builder::new("sum"));
+    let memory = module.add_memory("own", Space::Global { binding: 0, access: Access::Own });
+    let index = b.param(Type::I64);
+    let first = b.binary_with(Binary::Mul, index, 4);
+    let cells = [0, 1, 2, 3].map(|n| {
+        let at = b.binary_with(Binary::Add, first, n);
+        b.load(Address::element(memory, Cell::I32, at))
+    });
+    module.add_function(b.finish_returning(cells.into()));
+    let (params, bindings) = (vec![0], vec![(0..48).collect()]);
+    let case =
+        crate::testing::Case { module, level: Level::Thread, params, bindings, groups: [3, 1, 1] };
+    let mut after = case.module.clone();
+    finish(&mut after, &TARGETS[0]);
+    assert_same(&case, &after);
+    let mut strides = Vec::new();
+    after.function(after.entry).body.walk(&mut |statement| {
+        if let Inst::Load { address, results } = &statement.inst {
+            strides.push((address.stride, results.len()));
+        }
+    });
+    assert_eq!(strides, [(16, 4)]);
+}
