@@ -182,8 +182,8 @@ impl FunctionWriter<'_> {
             Binary::ShrU => format!("{a} >> {}", amount()),
             Binary::ShrS => format!("{u}({i}({a}) >> {})", amount()),
             Binary::RotateLeft => self.helpers.call(Helper::RotateLeft, ty, format!("{a}, {b}")),
-            Binary::MinU => format!("min({a}, {b})"),
-            Binary::MaxU => format!("max({a}, {b})"),
+            Binary::MinU => unsaturable(ty, format!("min({a}, {b})")),
+            Binary::MaxU => unsaturable(ty, format!("max({a}, {b})")),
             Binary::MinS => format!("{u}(min({i}({a}), {i}({b})))"),
             Binary::MaxS => format!("{u}(max({i}({a}), {i}({b})))"),
             Binary::MulHighU | Binary::MulHighS | Binary::Div | Binary::Min | Binary::Max => {
@@ -200,6 +200,11 @@ impl FunctionWriter<'_> {
             let not = if op == Compare::Eq { "!" } else { "" };
             return format!("{not}{}", self.helpers.call(Helper::IsNan, ty, a));
         }
+        let (a, b) = match op {
+            Compare::LtS | Compare::LeS => (a, b),
+            _ if self.function.as_constant(x).is_some() => (unsaturable(ty, a), b),
+            _ => (a, unsaturable(ty, b)),
+        };
         let (b, i) = (self.hide(Helper::Apart, ty, b), signed_name(ty));
         match op {
             Compare::Eq => format!("{a} == {b}"),
@@ -226,4 +231,10 @@ impl FunctionWriter<'_> {
             Convert::Bitcast => format!("bitcast<{t}>({a})"),
         }
     }
+}
+
+/// NVIDIA's Vulkan driver (580) turns a `u64` sum or difference that a comparison clamps into a
+/// saturating one, and gets its upper half wrong. This hides which value is being compared.
+fn unsaturable(ty: Type, expression: String) -> String {
+    if ty == Type::I64 { format!("({expression} | u64(launch.zero))") } else { expression }
 }
