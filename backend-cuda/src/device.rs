@@ -163,11 +163,13 @@ impl Cuda {
     fn is_read_later(&self, bytes: &[u8]) -> bool {
         let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
         let (mut kind, start) = (0, bytes.as_ptr() as CUdeviceptr);
-        // The query succeeds only for memory that some CUDA library in the process has pinned.
+        // The kind stays zero unless some CUDA library in the process has pinned the memory. The
+        // call for a single attribute would fail instead, and compute-sanitizer reports failures.
+        let query = self.context.driver.cuPointerGetAttributes;
         bytes.len() > INLINE_COPY_BYTES
             // SAFETY: this attribute is one `unsigned`.
-            || unsafe { (self.context.driver.cuPointerGetAttribute)(&mut kind, attribute, start) }
-                == SUCCESS
+            || unsafe { query(1, &attribute, &&raw mut kind, start) } != SUCCESS
+            || kind != 0
     }
 }
 

@@ -77,7 +77,7 @@ driver_functions! {
     cuModuleUnload(CUmodule);
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
     cuMemFree_v2(CUdeviceptr);
-    cuPointerGetAttribute(*mut c_uint, CUpointer_attribute, CUdeviceptr);
+    cuPointerGetAttributes(c_uint, *const CUpointer_attribute, *const *mut c_uint, CUdeviceptr);
     cuMemcpyHtoDAsync_v2(CUdeviceptr, *const u8, usize, CUstream);
     cuMemcpyDtoHAsync_v2(*mut u8, CUdeviceptr, usize, CUstream);
     cuMemcpyDtoDAsync_v2(CUdeviceptr, CUdeviceptr, usize, CUstream);

@@ -105,9 +105,14 @@ fn shows_no_growth(rounds: usize) {
             assert_fails!(device.sync(), Fault);
             before_sync.unwrap()
         };
-        let (early, late) = (churn(640), churn(rounds));
-        println!("{early} bytes, and {late} after {} more launches", 4 * rounds);
-        assert!(late < early + (128 << 10));
+        // A driver's pools grow for a while and stop. A leak grows in every stretch.
+        let mut sizes = vec![churn(640)];
+        let settled = (0..5).any(|stretch| {
+            sizes.push(churn(rounds));
+            sizes[stretch + 1] < sizes[stretch] + (128 << 10).max(8 * rounds)
+        });
+        println!("{sizes:?} bytes, {} launches apart", 4 * rounds);
+        assert!(settled);
     }) {
         return;
     }

@@ -5,7 +5,7 @@
 mod orders;
 
 use orders::told;
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int};
 
 unsafe extern "C" {
     fn malloc(size: usize) -> *mut u8;
@@ -67,7 +67,7 @@ functions! {
     cuModuleUnload() {}
     cuMemAlloc_v2(start: *mut *mut u8, size: usize) { if told("full") { return 2 } *start = malloc(size) }
     cuMemFree_v2(start: *mut u8) { free(start) }
-    cuPointerGetAttribute(kind: *mut c_void) { if !kind.is_null() { return 1 } }
+    cuPointerGetAttributes() {}
     cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
     cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
     cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
