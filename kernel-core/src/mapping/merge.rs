@@ -16,8 +16,16 @@ use crate::passes;
 pub struct Merge<'a>(&'a Kernel);
 
 impl<'a> Merge<'a> {
-    /// The totals that one thread of [`folding_kernel`](Merge::folding_kernel) merges.
-    pub const FAN_IN: u64 = 16;
+    /// The totals that one thread of [`folding_kernel`](Merge::folding_kernel) merges. Any power of
+    /// two gives the same tree. Its code grows with this times their size, and drivers take minutes
+    /// to compile thousands of loads.
+    pub fn fan_in(self) -> u64 {
+        match self.0.module.function(self.0.module.entry).results.len() {
+            0..=8 => 16,
+            9..=32 => 4,
+            _ => 2,
+        }
+    }
 
     /// Takes a kernel that has two arguments by value, of the type that it returns, and no others.
     pub fn new(function: &'a Kernel) -> Option<Self> {
@@ -64,7 +72,7 @@ impl<'a> Merge<'a> {
         Kernel { module, signature, sites, collectives }
     }
 
-    /// A kernel whose thread `i` merges the `i`th [`FAN_IN`](Merge::FAN_IN) totals of its first
+    /// A kernel whose thread `i` merges the `i`th [`fan_in`](Merge::fan_in) totals of its first
     /// argument, whose length counts them, into the `i`th of its second.
     pub fn folding_kernel(self) -> Kernel {
         let (mut module, mut sites) = (Module::new(self.0.module.name.clone()), Vec::new());
@@ -75,10 +83,10 @@ impl<'a> Merge<'a> {
 
         let mut b = Builder::new("fold");
         let (index, len) = (b.param(Type::I64), b.param(Type::I64));
-        let first = b.binary_with(Binary::Mul, index, Merge::FAN_IN);
+        let first = b.binary_with(Binary::Mul, index, self.fan_in());
         let load = |b: &mut Builder, at| addresses(result, from, at).map(|a| b.load(a)).collect();
         let call = |b: &mut Builder, pair: [&[Value]; 2]| self.call(b, merge, index, pair);
-        let total = tree(&mut b, [first, len], Merge::FAN_IN, &load, &call);
+        let total = tree(&mut b, [first, len], self.fan_in(), &load, &call);
         addresses(result, to, index)
             .zip(total)
             .for_each(|(address, value)| b.store(address, value));

@@ -174,7 +174,7 @@ impl Prepared {
         self.derive(Derivation::FoldingWithItself, make)
     }
 
-    fn as_merge(&self) -> Result<Merge<'_>> {
+    pub(crate) fn as_merge(&self) -> Result<Merge<'_>> {
         Merge::new(&self.kernel).ok_or_else(|| Error::Argument {
             message: format!("`{}` must take two values of the type that it returns", self.name()),
         })

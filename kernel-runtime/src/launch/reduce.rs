@@ -93,7 +93,7 @@ impl Call {
         function: &'static Prepared,
         total: &mut [u8],
     ) -> Result<()> {
-        let folding = function.folding_with_itself()?;
+        let (folding, fan_in) = (function.folding_with_itself()?, function.as_merge()?.fan_in());
         if function.signature().result != self.kernel.signature().result {
             let (function, kernel) = (function.name(), self.kernel.name());
             let message = format!("`{function}` does not merge what kernel `{kernel}` returns");
@@ -109,7 +109,7 @@ impl Call {
         let combiner = Combiner::Function(function);
         let mut taint = self.reduce_blocks(arguments, &mut staging, combiner, totals.span())?;
         while count > 1 {
-            let folded = count.div_ceil(Merge::FAN_IN);
+            let folded = count.div_ceil(fan_in);
             totals = self.fold(folding, &totals, [count, folded], size, &mut taint)?;
             count = folded;
         }
