@@ -105,6 +105,7 @@ fn describe(
     let max_group_threads = small(device.max_work_group_size()?.min(width))
         .clamp(1, Capabilities::ALL.max_group_threads);
     let max_param_bytes = device.max_parameter_size()? as u64;
+    let kind = kind_of(device)?;
     let capabilities = Capabilities {
         int64,
         atomic64: int64 && has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
@@ -112,7 +113,8 @@ fn describe(
         float64,
         fma64: float64,
         exact_division32: single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,
-        max_inlined_size: 100_000,
+        // PoCL inlines every call.
+        max_inlined_size: if kind == DeviceKind::Software { 100_000 } else { u64::MAX },
         max_group_threads,
         // No query gives these. Some drivers count an axis's threads in 32 bits, and NVIDIA's has
         // CUDA's limits.
@@ -124,7 +126,6 @@ fn describe(
         ..Capabilities::ALL
     };
 
-    let kind = kind_of(device)?;
     let software = kind == DeviceKind::Software;
     let dialect = Dialect {
         wide_offsets: int64,

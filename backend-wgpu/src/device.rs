@@ -101,6 +101,7 @@ fn advertised(kind: DeviceKind, features: Features, limits: &wgpu::Limits) -> Ca
         far_exits: false,
         // lavapipe compiles slowly, and each `mul_add` there is a routine.
         max_inlined_size: if kind == DeviceKind::Software { 20_000 } else { 100_000 },
+        cheap_private_arrays: kind != DeviceKind::Software,
         max_group_threads: limits
             .max_compute_invocations_per_workgroup
             .min(limits.max_compute_workgroup_size_x),

@@ -170,6 +170,8 @@ pub struct Capabilities {
     pub lanes: bool,
     /// The most statements that calls may grow to, where the driver inlines them all.
     pub max_inlined_size: u64,
+    /// Whether the driver compiles accesses to a private array quickly when their index varies.
+    pub cheap_private_arrays: bool,
     /// The most threads in a group.
     pub max_group_threads: u32,
     /// The most groups along each axis of one launch.
@@ -200,6 +202,7 @@ impl Capabilities {
         widest_run: 16,
         lanes: false,
         max_inlined_size: u64::MAX,
+        cheap_private_arrays: true,
         max_group_threads: 1024,
         max_groups: [i32::MAX as u32; 3],
         max_shared_bytes: u32::MAX,

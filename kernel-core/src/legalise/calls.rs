@@ -3,11 +3,15 @@
 //! The functions are cut into *segments* at their calls, and one loop runs whichever segment is
 //! next. Calls form no cycle, so a private cell is enough for each value that outlives its
 //! segment, and for each function's way back. What holds no call keeps its structure.
+//!
+//! A GPU's driver would take minutes to fit all those cells into registers. There, they are indexed
+//! by a zero that it cannot know, which keeps them in memory.
 
 use super::rewrite;
+use crate::backend::Capabilities;
 use crate::ir::{
-    Address, Block, Builder, Cell, Compare, Exit, Function, FunctionId, Inst, Label, MemoryId,
-    Module, Space, Statement, Type, Value,
+    Address, Binary, Block, Builder, Cell, Compare, Exit, Function, FunctionId, Inst, Label,
+    MemoryId, Module, Op, Space, Statement, Type, Value,
 };
 use crate::passes;
 use rustc_hash::FxHashMap;
@@ -15,8 +19,8 @@ use rustc_hash::FxHashMap;
 /// The number of the segment after the last.
 const END: u64 = u32::MAX as u64;
 
-/// Acts only if inlining would give more than `limit` statements, and far more than there are now.
-pub(super) fn remove_beyond(module: &mut Module, limit: u64) {
+/// Acts only if inlining would give more statements than the target takes, and far more than there are now.
+pub(super) fn remove_beyond(module: &mut Module, target: &Capabilities) {
     let (mut inlined, mut written) = (vec![0u64; module.functions.len()], 0);
     for id in module.callees_first() {
         module.function(id).body.walk(&mut |statement| {
@@ -28,12 +32,12 @@ pub(super) fn remove_beyond(module: &mut Module, limit: u64) {
             written += 1;
         });
     }
-    if inlined[module.entry.index()] > limit.max(4 * written) {
-        remove(module);
+    if inlined[module.entry.index()] > target.max_inlined_size.max(4 * written) {
+        remove(module, target.cheap_private_arrays);
     }
 }
 
-pub(super) fn remove(module: &mut Module) {
+pub(super) fn remove(module: &mut Module, in_memory: bool) {
     // Threads must reach a barrier together, so an entry that has one stays as it is.
     let (mut roots, mut waits) = (Vec::new(), false);
     module.function(module.entry).body.walk(&mut |statement| match statement.inst {
@@ -47,7 +51,13 @@ pub(super) fn remove(module: &mut Module) {
 
     // The first cut finds out which values need a cell, so that the second stores those.
     let functions = module.functions.clone();
-    let mut cells = Cells { module, ids: FxHashMap::default() };
+    let mut cells = Cells {
+        module,
+        arrays: FxHashMap::default(),
+        positions: FxHashMap::default(),
+        in_memory,
+        zero: None,
+    };
     Cutter::run(&functions, &roots, &mut cells);
     let (segments, starts) = Cutter::run(&functions, &roots, &mut cells);
     let segments = cells.module.add_function(segments);
@@ -81,15 +91,27 @@ enum Slot {
 
 struct Cells<'a> {
     module: &'a mut Module,
-    ids: FxHashMap<(FunctionId, Slot), MemoryId>,
+    arrays: FxHashMap<Type, MemoryId>,
+    positions: FxHashMap<(FunctionId, Slot), u32>,
+    in_memory: bool,
+    /// The unknown zero, inside the loop.
+    zero: Option<Value>,
 }
 
 impl Cells<'_> {
     fn address(&mut self, b: &mut Builder, owner: FunctionId, slot: Slot, ty: Type) -> Address {
         let cell = Cell::of(ty);
-        let new = || self.module.add_memory("kept", Space::Private { cell, len: 1 });
-        let memory = *self.ids.entry((owner, slot)).or_insert_with(new);
-        Address::element(memory, cell, b.constant(Type::I32, 0))
+        let new = || self.module.add_memory("kept", Space::Private { cell, len: 0 });
+        let memory = *self.arrays.entry(ty).or_insert_with(new);
+        let position = *self.positions.entry((owner, slot)).or_insert_with(|| {
+            let Space::Private { len, .. } = &mut self.module.memories[memory.index()].space else {
+                unreachable!("it was made private")
+            };
+            std::mem::replace(len, *len + 1)
+        });
+        let index =
+            self.zero.filter(|_| self.in_memory).unwrap_or_else(|| b.constant(Type::I32, 0));
+        Address { offset: position * cell.size(), ..Address::element(memory, cell, index) }
     }
 
     fn load(&mut self, b: &mut Builder, owner: FunctionId, slot: Slot, ty: Type) -> Value {
@@ -142,6 +164,7 @@ impl<'a, 'm> Cutter<'a, 'm> {
     ) -> (Function, FxHashMap<FunctionId, u64>) {
         let mut b = Builder::new("segments");
         let (first, turn) = (b.param(Type::I32), b.function.new_label());
+        let zero = *cells.zero.insert(b.function.new_value(Type::I32));
         let (segments, starts, targets, values, labels) = Default::default();
         let owner = FunctionId(0);
         let mut cutter =
@@ -154,10 +177,13 @@ impl<'a, 'm> Cutter<'a, 'm> {
             blocks.push(cutter.b.close(exit));
         }
 
-        let Cutter { mut b, starts, .. } = cutter;
+        let Cutter { mut b, starts, cells, .. } = cutter;
+        cells.zero = None;
         b.repeat(vec![first], &[], |b, label, params| {
             let ended = b.compare_with(Compare::Eq, params[0], END);
             b.if_then(ended, |_| Exit::Break(label, Vec::new()));
+            let top_bit = b.constant(Type::I32, 31);
+            b.push(Inst::Let(zero, Op::Binary(Binary::ShrU, params[0], top_bit)));
             let (body, next) = (choose(b, params[0], 0, blocks), b.new_values(&[Type::I32]));
             b.push(Inst::Scope { label: turn, body, results: next.clone() });
             Exit::Continue(label, next)
@@ -320,7 +346,7 @@ impl<'a, 'm> Cutter<'a, 'm> {
     /// Stores those of these new values that other segments read.
     fn keep(&mut self, values: &[Value]) {
         for &value in values {
-            if self.cells.ids.contains_key(&(self.owner, Slot::Value(value))) {
+            if self.cells.positions.contains_key(&(self.owner, Slot::Value(value))) {
                 self.cells.store(&mut self.b, self.owner, Slot::Value(value), self.values[&value]);
             }
         }

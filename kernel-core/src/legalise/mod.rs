@@ -44,7 +44,7 @@ pub fn legalise(module: &mut Module, target: &Capabilities) {
         mul_high::remove(module, Type::I32, target.int64);
     }
     runs::split(module, target.widest_run);
-    calls::remove_beyond(module, target.max_inlined_size);
+    calls::remove_beyond(module, target);
     if !target.far_exits {
         chains::flatten(module);
         far_exits::remove(module);

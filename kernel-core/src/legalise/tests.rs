@@ -34,13 +34,13 @@ fn the_passes_together_keep_the_meaning() {
 #[test]
 fn calls_become_segments_of_one_loop() {
     check_pass(Level::Device, 0..60, |module| {
-        calls::remove(module);
+        calls::remove(module, true);
         assert!(
             module.callees_first().len() == 1 || count(module, |inst| *inst == Inst::Barrier) > 0
         );
     });
     check_random_with(&lacking("far_exits"), 60..80, |module, target| {
-        calls::remove(module);
+        calls::remove(module, false);
         legalise(module, target);
     });
 }
