@@ -20,6 +20,7 @@ struct Body {
 }
 
 #[device]
+#[allow(clippy::needless_range_loop, reason = "it is indexed, as its baseline is")]
 fn gravity(me: &Body, bodies: &[Body], softening: f32) -> [f32; 3] {
     let mut sum = [0.0; 3];
     for j in 0..bodies.len() {
