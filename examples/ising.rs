@@ -55,7 +55,7 @@ fn simulate(device: &Device, n: usize, temperature: f32) -> anykern::Result<(Vec
 }
 
 fn main() -> support::Result {
-    let (n, device) = (support::size(512, 16, 2)?, Device::best()?);
+    let (n, device) = (support::size(512, 32, 2)?, Device::best()?);
     println!("{n} × {n} spins, on {device}");
     for temperature in [1.5, 1.8, 2.0, 2.1] {
         let onsager = (1.0 - (2.0 / f64::from(temperature)).sinh().powi(-4)).powf(0.125);

@@ -11,7 +11,7 @@
 //! let mut y = vec![2.0; 1000];
 //! saxpy::run(3.0, &[1.0; 1000], &mut y)?; // On the best device of this machine.
 //! assert_eq!(y[0], 5.0);
-//! # anykern::Result::Ok(())
+//! # Ok::<(), anykern::Error>(())
 //! ```
 //!
 //! A [`kernel`] is the work of one thread. It may use any item marked [`device`], and any
