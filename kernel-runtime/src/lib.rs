@@ -29,6 +29,13 @@ pub use number::{Number, Summable};
 pub use shape::{Shape, ShapeOf};
 pub use view::{View, ViewMut};
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks, even after a panic on another thread, which must not take the device down with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 #[cfg(test)]
 extern crate self as anykern;
 
@@ -37,11 +44,4 @@ extern crate self as anykern;
 mod __private {
     pub(crate) use crate::*;
     pub(crate) use anykern_core::__private::*;
-}
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// Locks, even after a panic on another thread, which must not take the device down with it.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
