@@ -72,7 +72,7 @@ impl Wgpu {
 
     /// A buffer that kernels can use.
     pub(crate) fn storage(&self, size: u64) -> Result<wgpu::Buffer, DriverError> {
-        within("bytes in one array", size, self.driver.limits.max_buffer_size)?;
+        DriverError::within("bytes in one array", size, self.driver.limits.max_buffer_size)?;
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         self.driver.buffer(size, usage).or_else(|_| {
             // wgpu frees a dropped buffer only when it has seen the work on it finish.
@@ -118,10 +118,6 @@ fn advertised(kind: DeviceKind, features: Features, limits: &wgpu::Limits) -> Ca
     }
 }
 
-pub(crate) fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), DriverError> {
-    if needed > limit { Err(DriverError::Limit { what, needed, limit }) } else { Ok(()) }
-}
-
 fn range(span: Span<'_, Memory>) -> Range<'_> {
     Range { buffer: &span.memory.0, offset: span.offset, size: span.size }
 }
@@ -147,14 +143,14 @@ impl Backend for Wgpu {
             limits.max_compute_workgroup_size_z,
         ];
         for (threads, limit) in module.group.into_iter().zip(axes) {
-            within("threads along one axis of a group", threads.into(), limit.into())?;
+            DriverError::within("threads along one axis of a group", threads.into(), limit.into())?;
         }
         let code = wgsl::emit(module, self.dialect)?;
         let limit = limits.max_uniform_buffer_binding_size.min(queue::UNIFORM_BYTES as u64);
         let size = interface::values_size(code.bindings.len(), code.params.len());
-        within("bytes of parameters", size as u64, limit)?;
+        DriverError::within("bytes of parameters", size as u64, limit)?;
         let limit = self.capabilities.max_binding_bytes;
-        within("bytes of private arrays in one group", code.scratch, limit)?;
+        DriverError::within("bytes of private arrays in one group", code.scratch, limit)?;
         Ok(code)
     }
 
@@ -196,7 +192,7 @@ impl Backend for Wgpu {
     ) -> Result<(), DriverError> {
         // A launch that wgpu refused would take its whole batch with it.
         for (count, limit) in groups.into_iter().zip(self.capabilities.max_groups) {
-            within("groups along one axis", count.into(), limit.into())?;
+            DriverError::within("groups along one axis", count.into(), limit.into())?;
         }
         let scratch =
             (program.scratch > 0).then(|| self.scratch_for(program, groups)).transpose()?;
@@ -209,7 +205,11 @@ impl Backend for Wgpu {
         // through one binding and write it through another. Such spans are used through a copy.
         let mut copies = Vec::new();
         for (n, range) in ranges.iter().enumerate().filter(|(_, range)| range.size > 0) {
-            within("bytes in one array", range.size, self.capabilities.max_binding_bytes)?;
+            DriverError::within(
+                "bytes in one array",
+                range.size,
+                self.capabilities.max_binding_bytes,
+            )?;
             let clashes = !written(n)
                 && (0..ranges.len()).any(|m| written(m) && ranges[m].buffer == range.buffer);
             if clashes || range.offset % 4 != 0 {

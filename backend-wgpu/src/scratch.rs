@@ -4,7 +4,7 @@
 //! Large arrays therefore live in one *scratch* buffer, and a launch runs as many groups at a time
 //! as it has room for.
 
-use crate::device::{Wgpu, within};
+use crate::device::Wgpu;
 use crate::program::Program;
 use crate::queue::{Queue, Range};
 use anykern_core::backend::DriverError;
@@ -19,7 +19,7 @@ impl Wgpu {
         program: &Program,
         groups: [u32; 3],
     ) -> Result<wgpu::Buffer, DriverError> {
-        within("groups with large private arrays", count(groups), u32::MAX.into())?;
+        DriverError::within("groups with large private arrays", count(groups), u32::MAX.into())?;
         let limit = USUAL_LIMIT.min(self.capabilities.max_binding_bytes);
         let mut at_once = (limit / program.scratch).clamp(1, count(groups));
         let kept = self.queue().scratch.clone();

@@ -267,6 +267,13 @@ pub enum DriverError {
     Bug(String),
 }
 
+impl DriverError {
+    /// Gives a [`DriverError::Limit`] if the need is over the limit.
+    pub fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), DriverError> {
+        if needed > limit { Err(DriverError::Limit { what, needed, limit }) } else { Ok(()) }
+    }
+}
+
 impl fmt::Display for DriverError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

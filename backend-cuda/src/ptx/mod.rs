@@ -71,8 +71,12 @@ pub fn emit(module: &Module, target: Target) -> Result<Code, DriverError> {
         let size = u64::from(ty.bits() / 8).max(4);
         end.next_multiple_of(size) + size
     });
-    within("bytes of kernel parameters", param_bytes, MAX_PARAM_BYTES as u64)?;
-    within("bytes of private arrays in one thread", layout.frame_bytes, MAX_FRAME_BYTES)?;
+    DriverError::within("bytes of kernel parameters", param_bytes, MAX_PARAM_BYTES as u64)?;
+    DriverError::within(
+        "bytes of private arrays in one thread",
+        layout.frame_bytes,
+        MAX_FRAME_BYTES,
+    )?;
 
     let mut text = header(module, target);
     for id in layout.used_by(module.entry) {
@@ -90,10 +94,6 @@ pub fn emit(module: &Module, target: Target) -> Result<Code, DriverError> {
         bindings,
         scratch: 0,
     })
-}
-
-fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), DriverError> {
-    if needed > limit { Err(DriverError::Limit { what, needed, limit }) } else { Ok(()) }
 }
 
 fn header(module: &Module, target: Target) -> String {

@@ -96,10 +96,10 @@ pub fn emit(module: &Module, dialect: &Dialect) -> Result<Code, DriverError> {
         let size = u64::from(ty.bits() / 8).max(4);
         end.next_multiple_of(size) + size
     });
-    within("bytes of kernel parameters", param_bytes, dialect.max_param_bytes)?;
+    DriverError::within("bytes of kernel parameters", param_bytes, dialect.max_param_bytes)?;
     let threads = u64::from(module.group.iter().product::<u32>());
     let what = "bytes of private arrays in one group";
-    within(what, private_bytes.saturating_mul(threads), dialect.max_private_bytes)?;
+    DriverError::within(what, private_bytes.saturating_mul(threads), dialect.max_private_bytes)?;
 
     let (mut functions, mut routines) = (Writer::new(), Routines::default());
     for id in module.callees_first() {
@@ -115,10 +115,6 @@ pub fn emit(module: &Module, dialect: &Dialect) -> Result<Code, DriverError> {
         bindings,
         scratch: 0,
     })
-}
-
-fn within(what: &'static str, needed: u64, limit: u64) -> Result<(), DriverError> {
-    if needed > limit { Err(DriverError::Limit { what, needed, limit }) } else { Ok(()) }
 }
 
 fn type_name(ty: Type) -> &'static str {
