@@ -22,6 +22,7 @@ pub mod math;
 
 pub use anykern_core::lang::{Atomic, AtomicInteger, AtomicNumber, Float, Shareable, Thread};
 pub use anykern_core::types::DeviceType;
+pub use anykern_library::{algo, fft, linalg, random};
 pub use anykern_macros::{DeviceType, device, kernel};
 pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,

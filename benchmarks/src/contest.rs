@@ -42,8 +42,8 @@ pub(crate) struct Sizes {
 
 pub(crate) struct Bench {
     pub(crate) device: Device,
-    tool: Option<Box<dyn Tool>>,
-    small: bool,
+    pub(crate) tool: Option<Box<dyn Tool>>,
+    pub(crate) small: bool,
 }
 
 impl Bench {

@@ -5,6 +5,8 @@ mod baseline;
 mod check;
 mod contest;
 mod data;
+mod library;
+mod selection;
 mod table;
 mod timing;
 mod workloads;
@@ -22,7 +24,7 @@ usage: anykern-benchmarks [--against TOOL] [--small] [WORKLOAD...]
   ANYKERN_DEVICE   the device to measure; without it, the best one
   --against TOOL   the baseline: cuda, opencl, wgsl, ispc, ispc-avx2 or none; by default the device's own
   --small          sizes that test the results, and say nothing about speed
-  WORKLOAD         runs only the workloads whose names contain this";
+  WORKLOAD         runs only the workloads whose names contain this, or a whole section, such as kernels";
 
 fn main() -> ExitCode {
     run().map_or_else(
@@ -43,15 +45,15 @@ fn run() -> Result<()> {
     let against: Option<String> = arguments.opt_value_from_str("--against")?;
     let small = arguments.contains("--small");
     let filters: Vec<_> = arguments.finish().iter().map(|it| it.display().to_string()).collect();
-    let chosen = workloads::matching(&filters).map_err(|error| format!("{error}\n\n{USAGE}"))?;
+    let chosen = selection::matching(&filters).map_err(|error| format!("{error}\n\n{USAGE}"))?;
 
     let device = Device::best()?;
     let tool = baseline::open(against.as_deref(), &device)?;
     let mut table = Table::start(&device, tool.as_deref());
     let (bench, mut failures) = (Bench::new(device, tool, small), 0);
-    for workload in chosen {
+    for (section, workload) in chosen {
         match (workload.run)(&bench) {
-            Ok(outcome) => table.add(workload.name, &outcome),
+            Ok(outcome) => table.add(workload.name, &outcome, section == selection::KERNELS),
             Err(error) => {
                 eprintln!("{}: {error}", workload.name);
                 failures += 1;

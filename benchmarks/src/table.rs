@@ -18,14 +18,14 @@ impl Table {
         Table { ratios: Vec::new() }
     }
 
-    pub(crate) fn add(&mut self, name: &str, outcome: &Outcome) {
+    pub(crate) fn add(&mut self, name: &str, outcome: &Outcome, in_mean: bool) {
         let (ours, rate) = (duration(outcome.seconds), rate(outcome.work, outcome.seconds));
         let Some((form, seconds)) = &outcome.baseline else {
             return row([name, &ours, &rate, "", "", ""]);
         };
         let ratio = seconds / outcome.seconds;
         row([name, &ours, &rate, &duration(*seconds), form, &format!("{ratio:.2}")]);
-        if !matches!(outcome.work, Work::Launch) {
+        if in_mean && !matches!(outcome.work, Work::Launch) {
             self.ratios.push((outcome.arithmetic, ratio));
         }
     }

@@ -18,6 +18,8 @@ impl Effort {
     pub(crate) const GLANCE: Effort = Effort { rounds: 1, batch_seconds: 0.0 };
     pub(crate) const HEAT: Effort = Effort { rounds: 2, batch_seconds: 0.003 };
     pub(crate) const FINAL: Effort = Effort { rounds: 7, batch_seconds: 0.008 };
+    /// For work that cannot be repeated without preparation.
+    pub(crate) const ONE_BY_ONE: Effort = Effort { rounds: 9, batch_seconds: 0.0 };
 }
 
 /// The least time in seconds that one run of each contender took, on average over a batch.

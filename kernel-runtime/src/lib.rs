@@ -15,6 +15,7 @@ mod launch;
 mod ndarray;
 mod number;
 mod shape;
+pub mod support;
 #[cfg(test)]
 mod tests;
 mod view;

@@ -3,6 +3,7 @@
 mod cases;
 mod check;
 mod language;
+mod library;
 mod math;
 mod optimiser;
 mod runtime;

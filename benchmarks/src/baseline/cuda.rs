@@ -49,6 +49,10 @@ impl Tool for Cuda {
         "CUDA C++".into()
     }
 
+    fn cuda(&self) -> Option<&CudaStream> {
+        Some(&self.stream)
+    }
+
     fn load<'a>(&'a self, call: &'a Call<'a>, output_bytes: usize) -> Result<Box<dyn Loaded + 'a>> {
         let (module, name) = (self.modules[call.arithmetic as usize], CString::new(call.kernel)?);
         // SAFETY: the module is never unloaded.
@@ -76,15 +80,22 @@ impl Tool for Cuda {
 }
 
 /// An address on the device, and the bytes that were allocated there.
-struct Array(CUdeviceptr, usize);
+pub(super) struct Array(pub(super) CUdeviceptr, usize);
 
 impl Array {
-    fn new(bytes: usize) -> Result<Array> {
+    pub(super) fn new(bytes: usize) -> Result<Array> {
         // SAFETY: the memory is written before it is read.
         Ok(Array(unsafe { result::malloc_sync(bytes) }?, bytes))
     }
 
-    fn write(&self, bytes: &[u8], stream: &CudaStream) -> Result<()> {
+    pub(super) fn read(&self, bytes: &mut [u8], stream: &CudaStream) -> Result<()> {
+        assert_eq!(bytes.len(), self.1);
+        // SAFETY: the sizes agree, and the copy has ended when this returns.
+        unsafe { result::memcpy_dtoh_async(bytes, self.0, stream.cu_stream()) }?;
+        Ok(stream.synchronize()?)
+    }
+
+    pub(super) fn write(&self, bytes: &[u8], stream: &CudaStream) -> Result<()> {
         assert_eq!(bytes.len(), self.1);
         // SAFETY: the sizes agree, and the copy has ended when this returns.
         unsafe { result::memcpy_htod_async(self.0, bytes, stream.cu_stream()) }?;
@@ -136,9 +147,6 @@ impl Loaded for Kernel<'_> {
     }
 
     fn read_output(&self, bytes: &mut [u8]) -> Result<()> {
-        assert_eq!(bytes.len(), self.arrays[0].1);
-        // SAFETY: the sizes agree, and the copy has ended when this returns.
-        unsafe { result::memcpy_dtoh_async(bytes, self.arrays[0].0, self.stream.cu_stream()) }?;
-        self.wait()
+        self.arrays[0].read(bytes, self.stream)
     }
 }

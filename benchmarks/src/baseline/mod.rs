@@ -6,10 +6,12 @@ mod compile;
 mod cuda;
 mod ispc;
 mod opencl;
+mod vendor;
 #[cfg(feature = "wgpu")]
 mod wgsl;
 
 pub(crate) use call::{Arithmetic, Call, MAX_PARTIALS};
+pub(crate) use vendor::{Routine, Vendor};
 
 use crate::Result;
 use anykern::Device;
@@ -21,6 +23,11 @@ pub(crate) trait Tool {
     /// What its kernels do to floats, when a call asks for this.
     fn arithmetic(&self, asked: Arithmetic) -> Arithmetic {
         asked
+    }
+
+    /// The stream on which NVIDIA's libraries compete, if this tool has them.
+    fn cuda(&self) -> Option<&cudarc::driver::CudaStream> {
+        None
     }
 
     /// Finds a call's kernel, and puts its inputs where the kernel reads them.

@@ -13,21 +13,11 @@ mod stencil;
 mod stream;
 mod transpose;
 
-use crate::Result;
 use crate::baseline::Arithmetic::{Exact, Fast};
-use crate::contest::{Bench, Outcome};
+use crate::selection::{Workload, workload};
 use stream::{double, single};
 
-pub(crate) struct Workload {
-    pub(crate) name: &'static str,
-    pub(crate) run: fn(&Bench) -> Result<Outcome>,
-}
-
-const fn workload(name: &'static str, run: fn(&Bench) -> Result<Outcome>) -> Workload {
-    Workload { name, run }
-}
-
-const ALL: &[Workload] = &[
+pub(crate) const ALL: &[Workload] = &[
     workload("copy f32", single::run_copy),
     workload("mul f32", single::run_mul),
     workload("add f32", single::run_add),
@@ -56,13 +46,3 @@ const ALL: &[Workload] = &[
     workload("matmul naive, fast", |bench| matmul::run_naive(bench, Fast)),
     workload("small launch", stream::run_small_launch),
 ];
-
-/// The workloads whose names contain any of the filters, or all if there is none.
-pub(crate) fn matching(filters: &[String]) -> Result<Vec<&'static Workload>> {
-    if let Some(idle) = filters.iter().find(|&it| !ALL.iter().any(|each| each.name.contains(it))) {
-        let names: Vec<_> = ALL.iter().map(|each| each.name).collect();
-        return Err(format!("no workload has {idle:?} in its name: {}", names.join("; ")).into());
-    }
-    let wanted = |name: &str| filters.is_empty() || filters.iter().any(|it| name.contains(it));
-    Ok(ALL.iter().filter(|each| wanted(each.name)).collect())
-}

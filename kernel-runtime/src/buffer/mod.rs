@@ -1,6 +1,7 @@
 //! Arrays that live on a device.
 
 mod region;
+pub(crate) mod resident;
 
 pub(crate) use region::Region;
 

@@ -48,7 +48,7 @@ impl<'a> Region<'a> {
     }
 
     /// The error that the contents carry.
-    fn verify(self) -> Result<()> {
+    pub(super) fn verify(self) -> Result<()> {
         let taint = lock(&self.allocation.taint).clone();
         self.device().verify(taint)
     }

@@ -28,6 +28,8 @@ pub(crate) struct Lease {
     device: Device,
     block: Option<Block>,
     size: u64,
+    /// Whether the memory is a host array's, and so not the pool's.
+    borrowed: bool,
 }
 
 impl Lease {
@@ -44,7 +46,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let Some(block) = self.block.take() else { return };
+        let Some(block) = self.block.take().filter(|_| !self.borrowed) else { return };
         let capacity = self.device.0.info.memory;
         let mut pool = lock(&self.device.0.pool);
         pool.used_bytes -= block.size;
@@ -109,7 +111,22 @@ impl Device {
         let mut pool = lock(&self.0.pool);
         pool.used_bytes += block.size;
         pool.most_used_bytes = pool.most_used_bytes.max(pool.used_bytes);
-        Ok(Lease { device: self.clone(), block: Some(block), size })
+        Ok(Lease { device: self.clone(), block: Some(block), size, borrowed: false })
+    }
+
+    /// The host's memory, if kernels can use it where it is.
+    ///
+    /// # Safety
+    /// As for `Backend::borrow_host`. The start must be a multiple of 16.
+    pub(crate) unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Lease> {
+        // SAFETY: the caller keeps the same contract.
+        let (memory, size) = (unsafe { self.driver().borrow_host(start, size) }?, size as u64);
+        Some(Lease {
+            device: self.clone(),
+            block: Some(Block { memory, size }),
+            size,
+            borrowed: true,
+        })
     }
 
     fn allocate(&self, size: u64) -> Result<Block> {

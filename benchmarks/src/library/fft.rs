@@ -1,0 +1,5 @@
+//! `anykern::fft` against its rivals.
+
+use crate::selection::Workload;
+
+pub(crate) const ALL: &[Workload] = &[];

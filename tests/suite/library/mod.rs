@@ -1,0 +1,1 @@
+//! The library, against independent crates and published values.
