@@ -44,13 +44,11 @@ pub(crate) struct Bench {
     pub(crate) device: Device,
     pub(crate) tool: Option<Box<dyn Tool>>,
     pub(crate) small: bool,
+    /// That of the kernels and of their baselines.
+    pub(crate) arithmetic: Arithmetic,
 }
 
 impl Bench {
-    pub(crate) fn new(device: Device, tool: Option<Box<dyn Tool>>, small: bool) -> Bench {
-        Bench { device, tool, small }
-    }
-
     pub(crate) fn size(&self, sizes: Sizes) -> usize {
         match self.device.kind() {
             _ if self.small => sizes.small,
@@ -81,7 +79,7 @@ impl Bench {
     ) -> Result<Outcome> {
         let mut output = self.device.upload(&initial)?.reshape(shape)?;
         ours(&mut output)?;
-        (contest.check)(&output.to_vec()?, contest.baseline.arithmetic)
+        (contest.check)(&output.to_vec()?, self.arithmetic)
             .map_err(|error| format!("anykern: {error}"))?;
         let runs = |count| {
             (0..count).try_for_each(|_| ours(&mut output))?;
@@ -97,7 +95,7 @@ impl Bench {
         mut ours: impl FnMut() -> anykern::Result<T>,
     ) -> Result<Outcome> {
         contest.baseline.partial_bytes = Some(size_of::<T>());
-        (contest.check)(&[ours()?], contest.baseline.arithmetic)
+        (contest.check)(&[ours()?], self.arithmetic)
             .map_err(|error| format!("anykern: {error}"))?;
         let runs = |count| Ok((0..count).try_for_each(|_| ours().map(drop))?);
         self.compare(contest, vec![T::zeroed(); MAX_PARTIALS], Box::new(runs))
@@ -105,10 +103,11 @@ impl Bench {
 
     fn compare<T: Element>(
         &self,
-        Contest { work, baseline: call, check }: Contest<'_, T>,
+        Contest { work, baseline: mut call, check }: Contest<'_, T>,
         mut output: Vec<T>,
         ours: Runs<'_>,
     ) -> Result<Outcome> {
+        call.arithmetic = self.arithmetic;
         let effort = |usual| if self.small { Effort::GLANCE } else { usual };
         let outcome =
             |seconds, baseline| Outcome { work, arithmetic: call.arithmetic, seconds, baseline };

@@ -12,6 +12,7 @@ mod timing;
 mod workloads;
 
 use anykern::Device;
+use baseline::Arithmetic;
 use contest::Bench;
 use std::process::ExitCode;
 use table::Table;
@@ -19,10 +20,11 @@ use table::Table;
 type Result<T, E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 const USAGE: &str = "\
-usage: anykern-benchmarks [--against TOOL] [--small] [WORKLOAD...]
+usage: anykern-benchmarks [--against TOOL] [--fast-math] [--small] [WORKLOAD...]
 
   ANYKERN_DEVICE   the device to measure; without it, the best one
   --against TOOL   the baseline: cuda, opencl, wgsl, ispc, ispc-avx2 or none; by default the device's own
+  --fast-math      `fast_math` kernels against fast-math baselines, and not exact against exact
   --small          sizes that test the results, and say nothing about speed
   WORKLOAD         runs only the workloads whose names contain this, or a whole section, such as kernels";
 
@@ -43,6 +45,8 @@ fn run() -> Result<()> {
         return Ok(());
     }
     let against: Option<String> = arguments.opt_value_from_str("--against")?;
+    let arithmetic =
+        if arguments.contains("--fast-math") { Arithmetic::Fast } else { Arithmetic::Exact };
     let small = arguments.contains("--small");
     let filters: Vec<_> = arguments.finish().iter().map(|it| it.display().to_string()).collect();
     let chosen = selection::matching(&filters).map_err(|error| format!("{error}\n\n{USAGE}"))?;
@@ -50,7 +54,7 @@ fn run() -> Result<()> {
     let device = Device::best()?;
     let tool = baseline::open(against.as_deref(), &device)?;
     let mut table = Table::start(&device, tool.as_deref());
-    let (bench, mut failures) = (Bench::new(device, tool, small), 0);
+    let (bench, mut failures) = (Bench { device, tool, small, arithmetic }, 0);
     for (section, workload) in chosen {
         match (workload.run)(&bench) {
             Ok(outcome) => table.add(workload.name, &outcome, section == selection::KERNELS),

@@ -19,8 +19,12 @@ fn every_workload_checks_out() {
     for device in anykern_core::testing::devices(&built_in).iter().filter(|&it| it != "check") {
         // The other baselines need a compiler that may not be installed.
         let has_baseline = device.starts_with("opencl") || device.starts_with("wgpu");
-        let output = benchmarks(device, if has_baseline { &[] } else { &["--against", "none"] });
-        assert!(output.status.success(), "{device}: {}", String::from_utf8_lossy(&output.stderr));
+        let against: &[_] = if has_baseline { &[] } else { &["--against", "none"] };
+        for which in [&[][..], &["--fast-math", "nbody", "black-scholes", "matmul naive"]] {
+            let output = benchmarks(device, &[against, which].concat());
+            let error = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.success(), "{device}: {error}");
+        }
     }
 }
 

@@ -74,10 +74,6 @@ impl<'a> Call<'a> {
         self.scalar(i32::try_from(count).expect("the baselines count in 32 bits"))
     }
 
-    pub(crate) fn arithmetic(self, arithmetic: Arithmetic) -> Self {
-        Call { arithmetic, ..self }
-    }
-
     pub(crate) fn only_groups(self, groups: &'static [[usize; 2]]) -> Self {
         Call { groups, ..self }
     }

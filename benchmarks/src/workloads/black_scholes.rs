@@ -1,7 +1,7 @@
 //! The price of European call options. Each side has its own `exp` and `ln`.
 
 use crate::Result;
-use crate::baseline::{Arithmetic, Call};
+use crate::baseline::Call;
 use crate::check::Agreement;
 use crate::contest::{Bench, Contest, Outcome, Sizes, Work};
 use crate::data::{tabulate, unit};
@@ -26,17 +26,13 @@ fn call_price(spot: f32, strike: f32, years: f32, rate: f32, volatility: f32) ->
     spot * normal_cdf(d) - strike * (-rate * years).exp() * normal_cdf(d - spread)
 }
 
-#[kernel]
-fn price(price: &mut f32, spot: &f32, strike: &f32, years: &f32, rate: f32, volatility: f32) {
-    *price = call_price(*spot, *strike, *years, rate, volatility);
+exact_and_fast! {
+    fn price(price: &mut f32, spot: &f32, strike: &f32, years: &f32, rate: f32, volatility: f32) {
+        *price = call_price(*spot, *strike, *years, rate, volatility);
+    }
 }
 
-#[kernel(fast_math)]
-fn price_fast(price: &mut f32, spot: &f32, strike: &f32, years: &f32, rate: f32, volatility: f32) {
-    *price = call_price(*spot, *strike, *years, rate, volatility);
-}
-
-pub(super) fn run(bench: &Bench, arithmetic: Arithmetic) -> Result<Outcome> {
+pub(super) fn run(bench: &Bench) -> Result<Outcome> {
     let n = bench.size(Sizes { small: 10_007, cpu: 1 << 24, gpu: 1 << 25 });
     let between = |seed, low: f32, high: f32| tabulate(n, |i| low + (high - low) * unit(seed, i));
     let (spot, strike, years) =
@@ -46,7 +42,7 @@ pub(super) fn run(bench: &Bench, arithmetic: Arithmetic) -> Result<Outcome> {
     let agreement = Agreement::within(1e-4).if_fast(1e-2).sampled(1 << 20);
     let contest = Contest {
         work: Work::Items(n, "options"),
-        baseline: (Call::new("black_scholes", &[n]).arithmetic(arithmetic))
+        baseline: Call::new("black_scholes", &[n])
             .input(&spot)
             .input(&strike)
             .input(&years)
@@ -55,8 +51,7 @@ pub(super) fn run(bench: &Bench, arithmetic: Arithmetic) -> Result<Outcome> {
             .count(n),
         check: &agreement.with(|i| call_price(spot[i], strike[i], years[i], RATE, VOLATILITY)),
     };
-    bench.fill(contest, [n], |output| match arithmetic {
-        Arithmetic::Exact => price::run(output, &s, &k, &t, RATE, VOLATILITY),
-        Arithmetic::Fast => price_fast::run(output, &s, &k, &t, RATE, VOLATILITY),
+    bench.fill(contest, [n], |output| {
+        chosen!(bench, price::run(output, &s, &k, &t, RATE, VOLATILITY))
     })
 }

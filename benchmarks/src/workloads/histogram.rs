@@ -9,9 +9,10 @@ use anykern::prelude::*;
 
 const BINS: usize = 1 << 16;
 
-#[kernel]
-fn histogram(bins: &[Atomic<u32>], sample: &f32, scale: f32) {
-    bins[(sample * scale) as usize].fetch_add(1);
+exact_and_fast! {
+    fn histogram(bins: &[Atomic<u32>], sample: &f32, scale: f32) {
+        bins[(sample * scale) as usize].fetch_add(1);
+    }
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Outcome> {
@@ -25,5 +26,7 @@ pub(super) fn run(bench: &Bench) -> Result<Outcome> {
         baseline: Call::new("histogram", &[n]).input(&samples).scalar(scale).count(n),
         check: &Agreement::EXACT.with(|bin| counts[bin]),
     };
-    bench.update(contest, [BINS], vec![0; BINS], |bins| histogram::run(bins, &there, scale))
+    bench.update(contest, [BINS], vec![0; BINS], |bins| {
+        chosen!(bench, histogram::run(bins, &there, scale))
+    })
 }

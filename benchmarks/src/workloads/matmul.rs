@@ -1,7 +1,7 @@
 //! The product of square matrices: straight from memory, and through tiles that a group shares.
 
 use crate::Result;
-use crate::baseline::{Arithmetic, Call};
+use crate::baseline::Call;
 use crate::check::Agreement;
 use crate::contest::{Bench, Contest, Outcome, Sizes, Work};
 use crate::data::units;
@@ -18,48 +18,41 @@ fn row_times_column([i, j]: [usize; 2], a: View<f32, 2>, b: View<f32, 2>) -> f32
     sum
 }
 
-#[kernel]
-fn naive(t: Thread, c: &mut f32, a: View<f32, 2>, b: View<f32, 2>) {
-    *c = row_times_column(t.coords(), a, b);
-}
-
-#[kernel(fast_math)]
-fn naive_fast(t: Thread, c: &mut f32, a: View<f32, 2>, b: View<f32, 2>) {
-    *c = row_times_column(t.coords(), a, b);
-}
-
-#[kernel]
-fn tiled(t: Thread, c: &mut f32, a: View<f32, 2>, b: View<f32, 2>) {
-    let mut tile_a = t.shared::<[[f32; TILE]; TILE]>();
-    let mut tile_b = t.shared::<[[f32; TILE]; TILE]>();
-    let ([i, j], [y, x]) = (t.coords(), t.local_coords());
-    let mut sum = 0.0;
-    for tile in 0..a.shape()[1] / TILE {
-        tile_a[y][x] = a[[i, tile * TILE + x]];
-        tile_b[y][x] = b[[tile * TILE + y, j]];
-        t.barrier();
-        for k in 0..TILE {
-            sum += tile_a[y][k] * tile_b[k][x];
-        }
-        t.barrier();
+exact_and_fast! {
+    fn naive(t: Thread, c: &mut f32, a: View<f32, 2>, b: View<f32, 2>) {
+        *c = row_times_column(t.coords(), a, b);
     }
-    *c = sum;
+
+    fn tiled(t: Thread, c: &mut f32, a: View<f32, 2>, b: View<f32, 2>) {
+        let mut tile_a = t.shared::<[[f32; TILE]; TILE]>();
+        let mut tile_b = t.shared::<[[f32; TILE]; TILE]>();
+        let ([i, j], [y, x]) = (t.coords(), t.local_coords());
+        let mut sum = 0.0;
+        for tile in 0..a.shape()[1] / TILE {
+            tile_a[y][x] = a[[i, tile * TILE + x]];
+            tile_b[y][x] = b[[tile * TILE + y, j]];
+            t.barrier();
+            for k in 0..TILE {
+                sum += tile_a[y][k] * tile_b[k][x];
+            }
+            t.barrier();
+        }
+        *c = sum;
+    }
 }
 
 type Matrix = Buffer<f32, 2>;
 
-pub(super) fn run_naive(bench: &Bench, arithmetic: Arithmetic) -> Result<Outcome> {
-    let call = Call::new("matmul_naive", &[side(bench); 2]).arithmetic(arithmetic);
-    run(bench, call, |c, a, b| match arithmetic {
-        Arithmetic::Exact => naive::run(c, a, b),
-        Arithmetic::Fast => naive_fast::run(c, a, b),
-    })
+pub(super) fn run_naive(bench: &Bench) -> Result<Outcome> {
+    let call = Call::new("matmul_naive", &[side(bench); 2]);
+    run(bench, call, |c, a, b| chosen!(bench, naive::run(c, a, b)))
 }
 
 pub(super) fn run_tiled(bench: &Bench) -> Result<Outcome> {
     let call = Call::new("matmul_tiled", &[side(bench); 2]).only_groups(&[[TILE; 2]]);
-    let launch = tiled::on(&bench.device).group([TILE; 2]);
-    run(bench, call, |c, a, b| launch.run(c, a, b))
+    run(bench, call, |c, a, b| {
+        chosen!(bench, tiled::on(&bench.device).group([TILE; 2]).run(c, a, b))
+    })
 }
 
 fn side(bench: &Bench) -> usize {

@@ -1,6 +1,31 @@
 //! The workloads. Each kernel is the plain, safe one that a user would write, and its baseline in
 //! `baselines/` is the same algorithm.
 
+/// Makes two kernels of each function: one in the module `exact`, and one in `fast`.
+macro_rules! exact_and_fast {
+    ($(fn $name:ident $parameters:tt $(-> $result:ty)? { $($body:tt)* })*) => {
+        mod exact {
+            use super::*;
+            $(#[kernel] pub(super) fn $name $parameters $(-> $result)? { $($body)* })*
+        }
+
+        mod fast {
+            use super::*;
+            $(#[kernel(fast_math)] pub(super) fn $name $parameters $(-> $result)? { $($body)* })*
+        }
+    };
+}
+
+/// A launch of whichever of the two the run asks for.
+macro_rules! chosen {
+    ($bench:ident, $($launch:tt)*) => {
+        match $bench.arithmetic {
+            crate::baseline::Arithmetic::Exact => exact::$($launch)*,
+            crate::baseline::Arithmetic::Fast => fast::$($launch)*,
+        }
+    };
+}
+
 mod black_scholes;
 mod histogram;
 mod mandelbrot;
@@ -13,7 +38,6 @@ mod stencil;
 mod stream;
 mod transpose;
 
-use crate::baseline::Arithmetic::{Exact, Fast};
 use crate::selection::{Workload, workload};
 use stream::{double, single};
 
@@ -28,21 +52,17 @@ pub(crate) const ALL: &[Workload] = &[
     workload("add f64", double::run_add),
     workload("triad f64", double::run_triad),
     workload("dot f64", double::run_dot),
-    workload("nbody", |bench| nbody::run(bench, Exact)),
+    workload("nbody", nbody::run),
     workload("npb-ep", npb_ep::run),
-    workload("mandelbrot", |bench| mandelbrot::run(bench, Exact)),
-    workload("black-scholes", |bench| black_scholes::run(bench, Exact)),
+    workload("mandelbrot", mandelbrot::run),
+    workload("black-scholes", black_scholes::run),
     workload("stencil 2-D", stencil::run_2d),
     workload("stencil 3-D", stencil::run_3d),
-    workload("matmul naive", |bench| matmul::run_naive(bench, Exact)),
+    workload("matmul naive", matmul::run_naive),
     workload("matmul tiled", matmul::run_tiled),
     workload("transpose", transpose::run),
     workload("histogram", histogram::run),
     workload("spmv", spmv::run),
     workload("particles", particles::run),
-    workload("nbody, fast", |bench| nbody::run(bench, Fast)),
-    workload("mandelbrot, fast", |bench| mandelbrot::run(bench, Fast)),
-    workload("black-scholes, fast", |bench| black_scholes::run(bench, Fast)),
-    workload("matmul naive, fast", |bench| matmul::run_naive(bench, Fast)),
     workload("small launch", stream::run_small_launch),
 ];

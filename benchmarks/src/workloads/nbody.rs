@@ -1,7 +1,7 @@
 //! The gravity of all bodies on each of them.
 
 use crate::Result;
-use crate::baseline::{Arithmetic, Call};
+use crate::baseline::Call;
 use crate::check::Agreement;
 use crate::contest::{Bench, Contest, Outcome, Sizes, Work};
 use crate::data::{tabulate, unit};
@@ -35,17 +35,13 @@ fn gravity(me: &Body, bodies: &[Body], softening: f32) -> [f32; 3] {
     sum
 }
 
-#[kernel]
-fn nbody(acceleration: &mut [f32; 3], me: &Body, bodies: &[Body], softening: f32) {
-    *acceleration = gravity(me, bodies, softening);
+exact_and_fast! {
+    fn nbody(acceleration: &mut [f32; 3], me: &Body, bodies: &[Body], softening: f32) {
+        *acceleration = gravity(me, bodies, softening);
+    }
 }
 
-#[kernel(fast_math)]
-fn nbody_fast(acceleration: &mut [f32; 3], me: &Body, bodies: &[Body], softening: f32) {
-    *acceleration = gravity(me, bodies, softening);
-}
-
-pub(super) fn run(bench: &Bench, arithmetic: Arithmetic) -> Result<Outcome> {
+pub(super) fn run(bench: &Bench) -> Result<Outcome> {
     let n = bench.size(Sizes { small: 301, cpu: 1 << 14, gpu: 1 << 17 });
     let mass = 1.0 / n as f32;
     let bodies = tabulate(n, |i| Body { x: unit(1, i), y: unit(2, i), z: unit(3, i), mass });
@@ -53,14 +49,8 @@ pub(super) fn run(bench: &Bench, arithmetic: Arithmetic) -> Result<Outcome> {
     let agreement = Agreement::EXACT.if_fast(1e-3);
     let contest = Contest {
         work: Work::Items(n * n, "pairs"),
-        baseline: (Call::new("nbody", &[n]).arithmetic(arithmetic))
-            .input(&bodies)
-            .scalar(SOFTENING)
-            .count(n),
+        baseline: Call::new("nbody", &[n]).input(&bodies).scalar(SOFTENING).count(n),
         check: &agreement.sampled(512).with(|i| gravity(&bodies[i], &bodies, SOFTENING)),
     };
-    bench.fill(contest, [n], |output| match arithmetic {
-        Arithmetic::Exact => nbody::run(output, &there, &there, SOFTENING),
-        Arithmetic::Fast => nbody_fast::run(output, &there, &there, SOFTENING),
-    })
+    bench.fill(contest, [n], |output| chosen!(bench, nbody::run(output, &there, &there, SOFTENING)))
 }

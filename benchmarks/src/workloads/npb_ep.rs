@@ -27,30 +27,31 @@ fn uniform(state: &mut u64) -> f64 {
     *state as f64 * (1.0 / (1u64 << 45) as f64) - 1.0
 }
 
-#[kernel]
-fn gaussian_pairs(t: Thread, pairs: u32) -> (f64, f64, [u32; 10]) {
-    let (mut state, mut power) = (SEED, MULTIPLIER);
-    let mut skip = 2 * pairs as u64 * t.index() as u64;
-    while skip != 0 {
-        if skip % 2 == 1 {
-            state = times(state, power);
+exact_and_fast! {
+    fn gaussian_pairs(t: Thread, pairs: u32) -> (f64, f64, [u32; 10]) {
+        let (mut state, mut power) = (SEED, MULTIPLIER);
+        let mut skip = 2 * pairs as u64 * t.index() as u64;
+        while skip != 0 {
+            if skip % 2 == 1 {
+                state = times(state, power);
+            }
+            power = times(power, power);
+            skip /= 2;
         }
-        power = times(power, power);
-        skip /= 2;
-    }
-    let (mut sum_x, mut sum_y, mut counts) = (0.0, 0.0, [0; 10]);
-    for _ in 0..pairs {
-        let (x, y) = (uniform(&mut state), uniform(&mut state));
-        let t = x * x + y * y;
-        if t <= 1.0 {
-            let factor = (-2.0 * t.ln() / t).sqrt();
-            let (x, y) = (x * factor, y * factor);
-            counts[x.abs().max(y.abs()) as usize] += 1;
-            sum_x += x;
-            sum_y += y;
+        let (mut sum_x, mut sum_y, mut counts) = (0.0, 0.0, [0; 10]);
+        for _ in 0..pairs {
+            let (x, y) = (uniform(&mut state), uniform(&mut state));
+            let t = x * x + y * y;
+            if t <= 1.0 {
+                let factor = (-2.0 * t.ln() / t).sqrt();
+                let (x, y) = (x * factor, y * factor);
+                counts[x.abs().max(y.abs()) as usize] += 1;
+                sum_x += x;
+                sum_y += y;
+            }
         }
+        (sum_x, sum_y, counts)
     }
-    (sum_x, sum_y, counts)
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Outcome> {
@@ -65,9 +66,9 @@ pub(super) fn run(bench: &Bench) -> Result<Outcome> {
         Agreement::EXACT.of("the number of pairs", total(2..12), published[2])
     };
     let baseline = Call::new("npb_ep_f64", &[threads]).scalar(PAIRS_PER_THREAD).count(threads);
-    let launch = gaussian_pairs::on(&bench.device).grid(threads);
     bench.reduce(Contest { work: Work::Items(pairs, "pairs"), baseline, check }, || {
-        let (x, y, counts) = launch.sum(PAIRS_PER_THREAD)?;
+        let (x, y, counts) =
+            chosen!(bench, gaussian_pairs::on(&bench.device).grid(threads).sum(PAIRS_PER_THREAD))?;
         Ok(std::array::from_fn(|cell| match cell {
             0 => x,
             1 => y,

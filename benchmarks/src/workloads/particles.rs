@@ -23,13 +23,14 @@ impl Element for Particle {
     type Number = f32;
 }
 
-#[kernel]
-fn advance(p: &mut Particle, dt: f32) {
-    for axis in 0..3 {
-        p.velocity[axis] -= (p.position[axis] + p.drag * p.velocity[axis]) * dt;
-        p.position[axis] += p.velocity[axis] * dt;
+exact_and_fast! {
+    fn advance(p: &mut Particle, dt: f32) {
+        for axis in 0..3 {
+            p.velocity[axis] -= (p.position[axis] + p.drag * p.velocity[axis]) * dt;
+            p.position[axis] += p.velocity[axis] * dt;
+        }
+        p.age += dt;
     }
-    p.age += dt;
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Outcome> {
@@ -42,7 +43,7 @@ pub(super) fn run(bench: &Bench) -> Result<Outcome> {
     };
     let expected = |i| {
         let mut moved = particle(i);
-        advance(&mut moved, STEP);
+        exact::advance(&mut moved, STEP);
         moved
     };
     let contest = Contest {
@@ -50,5 +51,5 @@ pub(super) fn run(bench: &Bench) -> Result<Outcome> {
         baseline: Call::new("particles", &[n]).scalar(STEP).count(n),
         check: &Agreement::EXACT.with(expected),
     };
-    bench.update(contest, [n], tabulate(n, particle), |all| advance::run(all, STEP))
+    bench.update(contest, [n], tabulate(n, particle), |all| chosen!(bench, advance::run(all, STEP)))
 }

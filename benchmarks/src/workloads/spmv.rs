@@ -10,13 +10,14 @@ use anykern::prelude::*;
 /// Entries lie about this near to the diagonal, as those of a mesh do.
 const BAND: f32 = 2048.0;
 
-#[kernel]
-fn spmv(t: Thread, y: &mut f32, starts: &[u32], columns: &[u32], values: &[f32], x: &[f32]) {
-    let mut sum = 0.0;
-    for k in starts[t.index()] as usize..starts[t.index() + 1] as usize {
-        sum += values[k] * x[columns[k] as usize];
+exact_and_fast! {
+    fn spmv(t: Thread, y: &mut f32, starts: &[u32], columns: &[u32], values: &[f32], x: &[f32]) {
+        let mut sum = 0.0;
+        for k in starts[t.index()] as usize..starts[t.index() + 1] as usize {
+            sum += values[k] * x[columns[k] as usize];
+        }
+        *y = sum;
     }
-    *y = sum;
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Outcome> {
@@ -43,5 +44,5 @@ pub(super) fn run(bench: &Bench) -> Result<Outcome> {
             .count(n),
         check: &Agreement::EXACT.with(expected),
     };
-    bench.fill(contest, [n], |y| spmv::run(y, &s, &c, &v, &x_there))
+    bench.fill(contest, [n], |y| chosen!(bench, spmv::run(y, &s, &c, &v, &x_there)))
 }

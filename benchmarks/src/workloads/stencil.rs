@@ -7,30 +7,30 @@ use crate::contest::{Bench, Contest, Outcome, Sizes, Work};
 use crate::data::units;
 use anykern::prelude::*;
 
-#[kernel]
-fn five_points(t: Thread, next: &mut f32, u: View<f32, 2>) {
-    let ([i, j], [height, width]) = (t.coords(), u.shape());
-    *next = if i == 0 || j == 0 || i == height - 1 || j == width - 1 {
-        u[[i, j]]
-    } else {
-        0.2 * (u[[i, j]] + u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]])
-    };
-}
+exact_and_fast! {
+    fn five_points(t: Thread, next: &mut f32, u: View<f32, 2>) {
+        let ([i, j], [height, width]) = (t.coords(), u.shape());
+        *next = if i == 0 || j == 0 || i == height - 1 || j == width - 1 {
+            u[[i, j]]
+        } else {
+            0.2 * (u[[i, j]] + u[[i - 1, j]] + u[[i + 1, j]] + u[[i, j - 1]] + u[[i, j + 1]])
+        };
+    }
 
-#[kernel]
-fn seven_points(t: Thread, next: &mut f32, u: View<f32, 3>) {
-    let ([i, j, k], [depth, height, width]) = (t.coords(), u.shape());
-    *next = if i == 0 || j == 0 || k == 0 || i == depth - 1 || j == height - 1 || k == width - 1 {
-        u[[i, j, k]]
-    } else {
-        let around = u[[i - 1, j, k]]
-            + u[[i + 1, j, k]]
-            + u[[i, j - 1, k]]
-            + u[[i, j + 1, k]]
-            + u[[i, j, k - 1]]
-            + u[[i, j, k + 1]];
-        0.4 * u[[i, j, k]] + 0.1 * around
-    };
+    fn seven_points(t: Thread, next: &mut f32, u: View<f32, 3>) {
+        let ([i, j, k], [depth, height, width]) = (t.coords(), u.shape());
+        *next = if i == 0 || j == 0 || k == 0 || i == depth - 1 || j == height - 1 || k == width - 1 {
+            u[[i, j, k]]
+        } else {
+            let around = u[[i - 1, j, k]]
+                + u[[i + 1, j, k]]
+                + u[[i, j - 1, k]]
+                + u[[i, j + 1, k]]
+                + u[[i, j, k - 1]]
+                + u[[i, j, k + 1]];
+            0.4 * u[[i, j, k]] + 0.1 * around
+        };
+    }
 }
 
 pub(super) fn run_2d(bench: &Bench) -> Result<Outcome> {
@@ -39,7 +39,7 @@ pub(super) fn run_2d(bench: &Bench) -> Result<Outcome> {
     let (view, there) = (View::new(&u, shape)?, bench.device.upload(&u)?.reshape(shape)?);
     let expected = |at| {
         let mut next = 0.0;
-        five_points(Thread::at([at / n, at % n], shape), &mut next, view);
+        exact::five_points(Thread::at([at / n, at % n], shape), &mut next, view);
         next
     };
     let contest = Contest {
@@ -47,7 +47,7 @@ pub(super) fn run_2d(bench: &Bench) -> Result<Outcome> {
         baseline: Call::new("stencil_2d", &shape).input(&u).count(n),
         check: &Agreement::EXACT.sampled(1 << 22).with(expected),
     };
-    bench.fill(contest, shape, |next| five_points::run(next, &there))
+    bench.fill(contest, shape, |next| chosen!(bench, five_points::run(next, &there)))
 }
 
 pub(super) fn run_3d(bench: &Bench) -> Result<Outcome> {
@@ -56,7 +56,7 @@ pub(super) fn run_3d(bench: &Bench) -> Result<Outcome> {
     let (view, there) = (View::new(&u, shape)?, bench.device.upload(&u)?.reshape(shape)?);
     let expected = |at| {
         let mut next = 0.0;
-        seven_points(Thread::at([at / n / n, at / n % n, at % n], shape), &mut next, view);
+        exact::seven_points(Thread::at([at / n / n, at / n % n, at % n], shape), &mut next, view);
         next
     };
     let contest = Contest {
@@ -64,5 +64,5 @@ pub(super) fn run_3d(bench: &Bench) -> Result<Outcome> {
         baseline: Call::new("stencil_3d", &shape).input(&u).count(n),
         check: &Agreement::EXACT.sampled(1 << 22).with(expected),
     };
-    bench.fill(contest, shape, |next| seven_points::run(next, &there))
+    bench.fill(contest, shape, |next| chosen!(bench, seven_points::run(next, &there)))
 }

@@ -18,29 +18,26 @@ macro_rules! stream {
             type Real = $real;
             const SCALAR: Real = 0.4;
 
-            #[kernel]
-            fn copy(c: &mut Real, a: &Real) {
-                *c = *a;
-            }
+            exact_and_fast! {
+                fn copy(c: &mut Real, a: &Real) {
+                    *c = *a;
+                }
 
-            #[kernel]
-            fn mul(b: &mut Real, c: &Real, scalar: Real) {
-                *b = scalar * c;
-            }
+                fn mul(b: &mut Real, c: &Real, scalar: Real) {
+                    *b = scalar * c;
+                }
 
-            #[kernel]
-            fn add(c: &mut Real, a: &Real, b: &Real) {
-                *c = a + b;
-            }
+                fn add(c: &mut Real, a: &Real, b: &Real) {
+                    *c = a + b;
+                }
 
-            #[kernel]
-            fn triad(a: &mut Real, b: &Real, c: &Real, scalar: Real) {
-                *a = b + scalar * c;
-            }
+                fn triad(a: &mut Real, b: &Real, c: &Real, scalar: Real) {
+                    *a = b + scalar * c;
+                }
 
-            #[kernel]
-            fn dot(a: &Real, b: &Real) -> Real {
-                a * b
+                fn dot(a: &Real, b: &Real) -> Real {
+                    a * b
+                }
             }
 
             /// An input, on the host and on the device.
@@ -62,7 +59,9 @@ macro_rules! stream {
                 let baseline =
                     Call::new(concat!("copy_", stringify!($real)), &[n]).input(&a).count(n);
                 let check = &Agreement::EXACT.with(|i| a[i]);
-                bench.fill(Contest { work, baseline, check }, [n], |c| copy::run(c, &a_there))
+                bench.fill(Contest { work, baseline, check }, [n], |c| {
+                    chosen!(bench, copy::run(c, &a_there))
+                })
             }
 
             pub(crate) fn run_mul(bench: &Bench) -> Result<Outcome> {
@@ -71,7 +70,7 @@ macro_rules! stream {
                 let call = Call::new(concat!("mul_", stringify!($real)), &[n]);
                 let baseline = call.input(&c).scalar(SCALAR).count(n);
                 let check = &Agreement::EXACT.with(|i| SCALAR * c[i]);
-                let ours = |b: &mut Buffer<Real>| mul::run(b, &c_there, SCALAR);
+                let ours = |b: &mut Buffer<Real>| chosen!(bench, mul::run(b, &c_there, SCALAR));
                 bench.fill(Contest { work, baseline, check }, [n], ours)
             }
 
@@ -81,7 +80,7 @@ macro_rules! stream {
                 let call = Call::new(concat!("add_", stringify!($real)), &[n]);
                 let baseline = call.input(&a).input(&b).count(n);
                 let check = &Agreement::EXACT.with(|i| a[i] + b[i]);
-                let ours = |c: &mut Buffer<Real>| add::run(c, &a_there, &b_there);
+                let ours = |c: &mut Buffer<Real>| chosen!(bench, add::run(c, &a_there, &b_there));
                 bench.fill(Contest { work, baseline, check }, [n], ours)
             }
 
@@ -94,7 +93,9 @@ macro_rules! stream {
                 let call = Call::new(concat!("triad_", stringify!($real)), &[n]);
                 let baseline = call.input(&b).input(&c).scalar(SCALAR).count(n);
                 let check = &Agreement::EXACT.with(|i| b[i] + SCALAR * c[i]);
-                let ours = |a: &mut Buffer<Real>| triad::run(a, &b_there, &c_there, SCALAR);
+                let ours = |a: &mut Buffer<Real>| {
+                    chosen!(bench, triad::run(a, &b_there, &c_there, SCALAR))
+                };
                 bench.fill(Contest { work, baseline, check }, [n], ours)
             }
 
@@ -113,7 +114,9 @@ macro_rules! stream {
                         expected,
                     )
                 };
-                bench.reduce(Contest { work, baseline, check }, || dot::sum(&a_there, &b_there))
+                bench.reduce(Contest { work, baseline, check }, || {
+                    chosen!(bench, dot::sum(&a_there, &b_there))
+                })
             }
         }
     };

@@ -7,10 +7,11 @@ use crate::contest::{Bench, Contest, Outcome, Sizes, Work};
 use crate::data::units;
 use anykern::prelude::*;
 
-#[kernel]
-fn transpose(t: Thread, turned: &mut f32, a: View<f32, 2>) {
-    let [i, j] = t.coords();
-    *turned = a[[j, i]];
+exact_and_fast! {
+    fn transpose(t: Thread, turned: &mut f32, a: View<f32, 2>) {
+        let [i, j] = t.coords();
+        *turned = a[[j, i]];
+    }
 }
 
 pub(super) fn run(bench: &Bench) -> Result<Outcome> {
@@ -22,5 +23,5 @@ pub(super) fn run(bench: &Bench) -> Result<Outcome> {
         baseline: Call::new("transpose", &[n, n]).input(&a).count(n),
         check: &Agreement::EXACT.sampled(1 << 22).with(|at| a[at % n * n + at / n]),
     };
-    bench.fill(contest, [n, n], |turned| transpose::run(turned, &there))
+    bench.fill(contest, [n, n], |turned| chosen!(bench, transpose::run(turned, &there)))
 }
