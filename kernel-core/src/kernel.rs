@@ -9,6 +9,9 @@ use crate::types::{DataType, Primitive};
 /// The kernel must keep the IR's rules, for any arguments that fit its signature: above all, each
 /// access is in bounds and aligned, and only arguments that are marked as written are stored to.
 pub unsafe trait KernelSource: 'static {
+    /// The positions of the arguments for whose values it is compiled.
+    const SPECIALISED: &'static [usize] = &[];
+
     /// Lowers the function and all that it calls. The module is not yet optimised.
     fn lower() -> Result<Kernel, Rejection>;
 

@@ -23,6 +23,7 @@ use syn::{DeriveInput, Error, Item, parse_macro_input};
 /// value has `sum`, `min`, `max` and `collect` in place of `run`.
 ///
 /// - `#[kernel(fast_math)]` allows fused and approximate float instructions.
+/// - `#[kernel(specialise(a, b))]` compiles the kernel for each value of those parameters.
 /// - `#[kernel(crate = path)]` names anykern where the dependency has been renamed.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, input: TokenStream) -> TokenStream {

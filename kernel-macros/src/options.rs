@@ -3,17 +3,19 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::Parser;
-use syn::{Path, parse_quote};
+use syn::{Ident, Path, parse_quote};
 
 pub(crate) struct Options {
     /// The path of the `anykern` crate.
     root: Path,
     pub(crate) fast_math: bool,
+    /// The parameters for whose values the kernel is compiled.
+    pub(crate) specialise: Vec<Ident>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { root: parse_quote!(::anykern), fast_math: false }
+        Options { root: parse_quote!(::anykern), fast_math: false, specialise: Vec::new() }
     }
 }
 
@@ -25,8 +27,13 @@ impl Options {
                 options.root = meta.value()?.parse()?;
             } else if meta.path.is_ident("fast_math") && is_kernel {
                 options.fast_math = true;
+            } else if meta.path.is_ident("specialise") && is_kernel {
+                meta.parse_nested_meta(|name| {
+                    options.specialise.push(name.path.require_ident()?.clone());
+                    Ok(())
+                })?;
             } else if is_kernel {
-                return Err(meta.error("expected `fast_math` or `crate = path`"));
+                return Err(meta.error("expected `fast_math`, `specialise(..)` or `crate = path`"));
             } else {
                 return Err(meta.error("expected `crate = path`"));
             }

@@ -24,12 +24,17 @@ pub struct KernelDefinition {
 
 /// The marker type of a `#[kernel]` function.
 pub trait KernelFunction: 'static {
+    /// See [`KernelSource::SPECIALISED`].
+    const SPECIALISED: &'static [usize] = &[];
+
     /// The instance that this type names.
     fn definition() -> KernelDefinition;
 }
 
 // SAFETY: the lowering checks every index, and stores only to arguments that are marked as written.
 unsafe impl<K: KernelFunction> KernelSource for K {
+    const SPECIALISED: &'static [usize] = <K as KernelFunction>::SPECIALISED;
+
     fn lower() -> Result<Kernel, Rejection> {
         lower::kernel(K::definition, Options::RELEASE)
     }

@@ -8,6 +8,7 @@ mod decide;
 mod divide;
 mod edit;
 mod fields;
+mod fix;
 mod forward;
 mod hoist;
 mod inline;
@@ -28,6 +29,7 @@ mod tidy;
 mod unroll;
 
 pub use crate::analysis::proof::Condition;
+pub use fix::fix_params;
 pub use inline::inline_calls_of;
 pub(crate) use jam::{Variation, jam, may_overlap};
 

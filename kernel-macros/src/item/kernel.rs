@@ -128,9 +128,11 @@ pub(crate) fn expand(options: &Options, function: ItemFn) -> syn::Result<TokenSt
         }
         _ => None,
     };
+    let specialised = positions(&options.specialise, &parameters)?;
     let companion = free_companion(ak, &function, |companion| {
         let kernel = Kernel { ak, function: &function, parameters: &parameters, result, companion };
-        let (source, launchers) = (kernel.source(options.fast_math), kernel.launchers());
+        let source = kernel.source(options.fast_math, &specialised);
+        let launchers = kernel.launchers();
         quote!(#source #launchers)
     });
     let (name, visibility, allow) = (&function.sig.ident, &function.vis, names::allow_lints());
@@ -144,6 +146,16 @@ pub(crate) fn expand(options: &Options, function: ItemFn) -> syn::Result<TokenSt
         #visibility struct #name {}
         #companion
     })
+}
+
+/// Where these parameters, which must be passed by value, are among a launch's arguments.
+fn positions(names: &[Ident], parameters: &[Parameter]) -> syn::Result<Vec<usize>> {
+    let position = |name: &Ident| {
+        (parameters.iter().filter(|parameter| !matches!(parameter.kind, Kind::Thread)))
+            .position(|parameter| parameter.name == *name && matches!(parameter.kind, Kind::Value))
+            .ok_or_else(|| Error::new_spanned(name, "expected a parameter that is passed by value"))
+    };
+    names.iter().map(position).collect()
 }
 
 struct Kernel<'a> {
@@ -165,13 +177,15 @@ impl Kernel<'_> {
         self.companion.marker_type(&self.function.sig.ident)
     }
 
-    fn source(&self, fast_math: bool) -> TokenStream {
+    fn source(&self, fast_math: bool, specialised: &[usize]) -> TokenStream {
         let (ak, marker, generics) = (self.ak, self.marker(), self.generics());
         let (impl_generics, _, where_clause) = generics.split_for_impl();
         let declared = self.parameters.iter().map(|parameter| parameter.declared(ak));
         let result = self.result.cloned().unwrap_or(parse_quote!(()));
         quote! {
             impl #impl_generics #ak::KernelFunction for #marker #where_clause {
+                const SPECIALISED: &'static [::core::primitive::usize] = &[#(#specialised),*];
+
                 fn definition() -> #ak::KernelDefinition {
                     #ak::KernelDefinition {
                         function: <Self as #ak::Def>::callee,

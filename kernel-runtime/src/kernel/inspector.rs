@@ -14,11 +14,16 @@ type Lower = fn() -> Result<Kernel, Rejection>;
 pub(super) struct Source {
     pub(super) plain: Lower,
     with_overflow_checks: Lower,
+    pub(super) specialised: &'static [usize],
 }
 
 impl Source {
     pub(super) fn of<K: KernelSource>() -> Source {
-        Source { plain: K::lower, with_overflow_checks: K::lower_with_overflow_checks }
+        Source {
+            plain: K::lower,
+            with_overflow_checks: K::lower_with_overflow_checks,
+            specialised: K::SPECIALISED,
+        }
     }
 }
 

@@ -2,14 +2,15 @@
 //!
 //! A kernel is [`Prepared`] once for all devices. On each device it has a few [`Form`]s: the checked
 //! one, and fast ones for launches that meet their conditions. A form is compiled to a [`Variant`]
-//! for each plan that it is launched with. Groups and reductions derive further kernels from it. All
-//! of this lives until the process ends.
+//! for each plan that it is launched with. Values, groups and reductions derive further kernels from
+//! it. All of this lives until the process ends.
 
 mod chain;
 mod dump;
 mod form;
 mod inspector;
 mod pace;
+mod values;
 mod worker;
 
 pub(crate) use form::{Form, Variant};
@@ -34,6 +35,8 @@ pub(crate) struct Prepared {
     kernel: Kernel,
     /// Whether it has yet to be [specialised](Prepared::for_group), and only then optimised.
     pub(crate) needs_group: bool,
+    /// The arguments whose [values](Prepared::for_values) it must be given before that.
+    needs_values: &'static [usize],
     /// For each argument that is passed in parameters, where its cells are.
     pub(crate) cells: Vec<Vec<CellAt>>,
     /// The host types of the arguments and the result, once they are known to fit the signature.
@@ -48,8 +51,9 @@ pub(crate) struct Prepared {
 }
 
 /// How one kernel is made from another.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 enum Derivation {
+    Values(values::Cells),
     Group(GroupShape),
     Loading,
     Folding(Reduction),
@@ -77,10 +81,9 @@ impl Prepared {
         let prepare = || {
             let mut prepared = Prepared::new((source.plain)().map_err(Error::from_rejection)?)?;
             prepared.inspector.source = Some(source);
-            Ok(match mapping::uses_group(&prepared.kernel) {
-                true => Prepared { needs_group: true, ..prepared },
-                false => prepared.optimised()?,
-            })
+            prepared.needs_group = mapping::uses_group(&prepared.kernel);
+            prepared.needs_values = source.specialised;
+            prepared.optimised_if_complete()
         };
         slot.get_or_init(|| worker::run(prepare)).as_ref().map_err(Error::clone)
     }
@@ -98,6 +101,7 @@ impl Prepared {
             accepted_types: vec![OnceLock::new(); kernel.signature.arguments.len() + 1],
             kernel,
             needs_group: false,
+            needs_values: &[],
             forms: Chain::default(),
             derived: Chain::default(),
             partials: Default::default(),
@@ -105,6 +109,10 @@ impl Prepared {
             dump,
             inspector: Inspector::default(),
         })
+    }
+
+    fn optimised_if_complete(self) -> Result<Prepared> {
+        if self.needs_group || !self.needs_values.is_empty() { Ok(self) } else { self.optimised() }
     }
 
     fn optimised(mut self) -> Result<Prepared> {
@@ -125,7 +133,7 @@ impl Prepared {
         let find = || self.derived.iter().find(|(known, _)| *known == how);
         let (_, slot) = find().unwrap_or_else(|| {
             let _compiling = lock(&self.compiling);
-            find().unwrap_or_else(|| self.derived.push((how, Slot::new())))
+            find().unwrap_or_else(|| self.derived.push((how.clone(), Slot::new())))
         });
         slot.get_or_init(|| worker::run(make)).as_ref().map_err(Error::clone)
     }

@@ -1,7 +1,7 @@
 //! A launch whose arguments are known to fit its kernel, and the course of one that does not reduce.
 
 use super::argument::Role;
-use super::pass::Pass;
+use super::pass::{Pass, Values};
 use super::staging::{Staged, Staging};
 use super::{Argument, Launch};
 use crate::array::Place;
@@ -35,9 +35,12 @@ impl Call {
         let threads = shape::count(&grid)?;
         let device = choose_device(kernel, launch.device.as_ref(), arguments)?;
         let group = choose_group(kernel, launch.group.as_deref(), &device, &grid)?;
+        let mut values = Values::default();
+        let fixed =
+            kernel.for_values(|argument, cell| values.cell(kernel, arguments, argument, cell))?;
         let specialised = match group {
-            Some(shape) if kernel.needs_group => kernel.for_group(shape)?,
-            _ => kernel,
+            Some(shape) if kernel.needs_group => fixed.for_group(shape)?,
+            _ => fixed,
         };
         let call = Call { kernel: specialised, device, grid, threads, group };
         if call.device.backend() == "check" {

@@ -41,8 +41,7 @@ impl<'a> Pass<'a> {
         let mut values = Values::default();
         let mut pass = Pass::bound_by(device, kernel, grid, |input| match input {
             Input::Cell { argument, cell } => {
-                let at = kernel.cells[argument][cell];
-                exactly(at.primitive.cell().read(&values.encoded(arguments, argument)[at.offset..]))
+                exactly(values.cell(kernel, arguments, argument, cell))
             }
             Input::Len(argument) => exactly(arguments[argument].place.len() as u64),
             Input::Extent { argument, axis } => {
@@ -273,12 +272,24 @@ const ARRAY_BYTES: &str = "bytes in one array";
 
 /// The bytes of the argument by value that was last asked for. Its cells are asked for together.
 #[derive(Default)]
-struct Values {
+pub(super) struct Values {
     position: Option<usize>,
     bytes: SmallVec<[u8; 256]>,
 }
 
 impl Values {
+    /// The bits of one cell of an argument.
+    pub(super) fn cell(
+        &mut self,
+        kernel: &Prepared,
+        arguments: &[Argument<'_>],
+        argument: usize,
+        cell: usize,
+    ) -> u64 {
+        let at = kernel.cells[argument][cell];
+        at.primitive.cell().read(&self.encoded(arguments, argument)[at.offset..])
+    }
+
     fn encoded(&mut self, arguments: &[Argument<'_>], position: usize) -> &[u8] {
         if self.position.replace(position) != Some(position)
             && let Place::Host(value) = &arguments[position].place

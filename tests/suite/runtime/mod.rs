@@ -17,6 +17,7 @@ mod ndarrays;
 mod reductions;
 mod settings;
 mod sizes;
+mod specialising;
 mod threads;
 mod views;
 
