@@ -1,1 +1,2 @@
 //! The library, against independent crates and published values.
+mod fft;
