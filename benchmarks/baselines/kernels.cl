@@ -208,3 +208,13 @@ kernel void particles(OUT(Particle) all, float dt, int n) {
     p.age += dt;
     all[i] = p;
 }
+
+kernel void box_blur(OUT(float) blurred, IN(float) image, int radius, int n) {
+    int at = get_global_id(0), i = at / n, j = at % n;
+    if (i >= n) return;
+    float sum = 0;
+    for (int di = -radius; di <= radius; di++)
+        for (int dj = -radius; dj <= radius; dj++)
+            sum += image[clamp(i + di, 0, n - 1) * n + clamp(j + dj, 0, n - 1)];
+    blurred[at] = sum;
+}

@@ -213,3 +213,13 @@ KERNEL particles(OUT(Particle) all, float dt, int n) {
     p.age += dt;
     all[i] = p;
 }
+
+KERNEL box_blur(OUT(float) blurred, IN(float) image, int radius, int n) {
+    int at = column(), i = at / n, j = at % n;
+    if (i >= n) return;
+    float sum = 0;
+    for (int di = -radius; di <= radius; di++)
+        for (int dj = -radius; dj <= radius; dj++)
+            sum += image[min(max(i + di, 0), n - 1) * n + min(max(j + dj, 0), n - 1)];
+    blurred[at] = sum;
+}

@@ -234,3 +234,16 @@ export void particles(PART, OUT(Particle) all, SCALAR(float) dt, SCALAR(int) n) 
         all[i] = p;
     }
 }
+
+export void box_blur(PART, OUT(float) blurred, IN(float) image, SCALAR(int) radius, SCALAR(int) n) {
+    for (uniform int i = begin / n; i * n < end; i++) {
+        foreach (j = max(begin - i * n, 0) ... min(end - i * n, n)) {
+            float sum = 0;
+            for (uniform int di = -radius; di <= radius; di++) {
+                IN(float) row = image + clamp(i + di, 0, n - 1) * n;
+                for (uniform int dj = -radius; dj <= radius; dj++) sum += row[clamp(j + dj, 0, n - 1)];
+            }
+            blurred[i * n + j] = sum;
+        }
+    }
+}

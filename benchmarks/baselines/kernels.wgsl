@@ -256,3 +256,20 @@ struct Particle { position: array<Real, 3>, velocity: array<Real, 3>, drag: Real
     p.age += scaled.scalar;
     swarm[i] = p;
 }
+
+struct Box { radius: i32, n: i32 }
+@group(0) @binding(7) var<uniform> box: Box;
+
+@compute @workgroup_size(WIDTH) fn box_blur(t: Thread) {
+    let at = index(t);
+    let i = i32(at / u32(box.n));
+    let j = i32(at % u32(box.n));
+    if i >= box.n { return; }
+    var sum = Real(0);
+    for (var di = -box.radius; di <= box.radius; di++) {
+        for (var dj = -box.radius; dj <= box.radius; dj++) {
+            sum += a[clamp(i + di, 0, box.n - 1) * box.n + clamp(j + dj, 0, box.n - 1)];
+        }
+    }
+    output[at] = sum;
+}

@@ -17,6 +17,7 @@ pub(crate) const KERNELS: &str = "kernels";
 
 const SECTIONS: &[(&str, &[Workload])] = &[
     (KERNELS, workloads::ALL),
+    ("further", workloads::FURTHER),
     ("library", library::algo::ALL),
     ("library", library::linalg::ALL),
     ("library", library::fft::ALL),

@@ -4,6 +4,7 @@ mod cases;
 mod check;
 mod language;
 mod library;
+mod mapping;
 mod math;
 mod optimiser;
 mod runtime;

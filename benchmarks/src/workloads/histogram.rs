@@ -7,15 +7,13 @@ use crate::contest::{Bench, Contest, Outcome, Sizes, Work};
 use crate::data::units;
 use anykern::prelude::*;
 
-const BINS: usize = 1 << 16;
-
 exact_and_fast! {
     fn histogram(bins: &[Atomic<u32>], sample: &f32, scale: f32) {
         bins[(sample * scale) as usize].fetch_add(1);
     }
 }
 
-pub(super) fn run(bench: &Bench) -> Result<Outcome> {
+pub(super) fn run<const BINS: usize>(bench: &Bench) -> Result<Outcome> {
     let n = bench.size(Sizes { small: 10_007, cpu: 1 << 22, gpu: 1 << 26 });
     let (samples, scale) = (units::<f32>(1, n), BINS as f32);
     let there = bench.device.upload(&samples)?;

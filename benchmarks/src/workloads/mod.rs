@@ -27,6 +27,7 @@ macro_rules! chosen {
 }
 
 mod black_scholes;
+mod blur;
 mod histogram;
 mod mandelbrot;
 mod matmul;
@@ -61,8 +62,12 @@ pub(crate) const ALL: &[Workload] = &[
     workload("matmul naive", matmul::run_naive),
     workload("matmul tiled", matmul::run_tiled),
     workload("transpose", transpose::run),
-    workload("histogram", histogram::run),
+    workload("histogram", histogram::run::<65_536>),
     workload("spmv", spmv::run),
     workload("particles", particles::run),
     workload("small launch", stream::run_small_launch),
 ];
+
+/// Those on which knowing the launch gains so much that they would swamp a mean.
+pub(crate) const FURTHER: &[Workload] =
+    &[workload("histogram, 256 bins", histogram::run::<256>), workload("box blur", blur::run)];

@@ -198,6 +198,7 @@ impl<'a> Entry<'a> {
             self.plan,
             Plan::Flat { huge: false, .. }
                 | Plan::Grouped { huge: false, .. }
+                | Plan::Tallied { huge: false, .. }
                 | Plan::Reduce { huge: false, .. }
         );
         let mut coordinates = Vec::new();

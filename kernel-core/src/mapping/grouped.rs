@@ -5,10 +5,26 @@ use super::{GroupShape, Source};
 use crate::ir::{Binary, Convert, Type, Value};
 use crate::kernel::Input;
 
-pub(super) fn build(e: &mut Entry<'_>, shape: GroupShape, collect: bool) {
+/// A hardware thread's kernel threads are a hardware group apart, so that each warp's accesses
+/// keep their pattern.
+pub(super) fn build(e: &mut Entry<'_>, shape: GroupShape, per_thread: u32, collect: bool) {
+    let (first, axis) = ([0, 1].map(|axis| e.local_id(axis)), shape.outer_axis());
+    let step = e.plan.group()[axis];
+    let thread = |nth: u32| {
+        let mut local = first;
+        local[axis] = e.b.binary_with(Binary::Add, first[axis], (nth * step).into());
+        let place = place(e, shape, local);
+        let slot = collect.then_some(place.index);
+        (place, slot)
+    };
+    let threads: Vec<_> = (0..per_thread).map(thread).collect();
+    e.run_together(&threads, threads.len());
+}
+
+/// The place of the kernel thread with these local ids.
+fn place(e: &mut Entry<'_>, shape: GroupShape, [x, y]: [Value; 2]) -> Place {
     let size = |axis| u64::from(shape.extent(axis));
     let last = shape.rank() - 1;
-    let [x, y] = [0, 1].map(|axis| e.local_id(axis));
     let rows = e.b.binary_with(Binary::Mul, y, size(last));
     let local_index = e.b.binary(Binary::Add, rows, x);
 
@@ -43,7 +59,7 @@ pub(super) fn build(e: &mut Entry<'_>, shape: GroupShape, collect: bool) {
     place.others.push((Input::GroupIndex, flatten(e, &group, groups_along)));
     place.others.extend((0..).map(Input::LocalCoordinate).zip(local));
     place.others.extend((0..).map(Input::GroupCoordinate).zip(group));
-    e.run(&place, collect.then_some(place.index));
+    place
 }
 
 /// The row-major position of some coordinates.

@@ -26,6 +26,7 @@ mod pieces;
 mod plan;
 mod profile;
 mod reduce;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod tiled;
@@ -42,6 +43,7 @@ pub use pieces::Piece;
 pub use plan::{GroupShape, Job, Plan};
 pub use profile::Profile;
 pub use reduce::BLOCK;
+pub use tally::Tally;
 
 use crate::ir::Module;
 use crate::kernel::Signature;
@@ -109,7 +111,15 @@ pub fn map(thread: &Module, signature: &Signature, plan: Plan) -> Mapped {
         }
         Plan::Flat { group, per_thread, .. } => flat::build(&mut entry, group, per_thread),
         Plan::Tiled { group, per_thread, .. } => tiled::build(&mut entry, group, per_thread),
-        Plan::Grouped { shape, collect, .. } => grouped::build(&mut entry, shape, collect),
+        Plan::Grouped { shape, per_thread, collect, .. } => {
+            grouped::build(&mut entry, shape, per_thread, collect);
+        }
+        Plan::Tallied { group, turns, cells, which, .. } => {
+            let chosen =
+                profile.tallies.iter().enumerate().filter(|(nth, _)| which >> nth & 1 == 1);
+            let chosen: Vec<_> = chosen.map(|(_, &tally)| tally).collect();
+            tally::build(&mut entry, group, turns, cells, &chosen);
+        }
         Plan::Reduce { group, rows, reduction, .. } => {
             reduce::build(&mut entry, group, rows, reduction);
         }

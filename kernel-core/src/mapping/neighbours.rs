@@ -19,8 +19,10 @@ impl Neighbours {
     /// Along the grid's last axis if `axis` is 0, and along the one before it if 1.
     pub(super) fn along(module: &Module, signature: &Signature, axis: usize) -> Neighbours {
         let coordinate = signature.grid_rank.and_then(|rank| rank.checked_sub(1 + axis));
-        let varies =
-            |&input| input == Input::Index || Some(input) == coordinate.map(Input::Coordinate);
+        let varies = |&input| match input {
+            Input::Coordinate(along) | Input::LocalCoordinate(along) => Some(along) == coordinate,
+            _ => matches!(input, Input::Index | Input::LocalIndex),
+        };
         let varying: Vec<_> = signature.inputs.iter().map(varies).collect();
         let entry = module.function(module.entry);
         let variation = Variation::of(module, entry, &varying);
@@ -29,6 +31,17 @@ impl Neighbours {
         survey.found.share_loads &= !survey.variation.is_total() && passes::may_overlap(module);
         survey.found
     }
+}
+
+/// Whether one hardware thread can run any threads of one group, which must meet at each barrier.
+pub(super) fn can_keep_in_step(module: &Module, signature: &Signature) -> bool {
+    let varies = |input: &Input| {
+        use Input::{Coordinate, Index, LocalCoordinate, LocalIndex};
+        matches!(input, Index | Coordinate(_) | LocalIndex | LocalCoordinate(_))
+    };
+    let varying: Vec<_> = signature.inputs.iter().map(varies).collect();
+    passes::may_overlap(module)
+        && !Variation::of(module, module.function(module.entry), &varying).is_total()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,10 +65,10 @@ impl Survey<'_> {
             let mut inner = if apart { Company::Apart } else { company };
             match *inst {
                 Inst::Load { address, .. } => {
-                    let global =
-                        matches!(self.module.memory(address.memory).space, Space::Global { .. });
+                    let space = &self.module.memory(address.memory).space;
                     self.found.share_loads |=
-                        global && inner == Company::Together { looping: true };
+                        matches!(space, Space::Global { .. } | Space::Shared { .. })
+                            && inner == Company::Together { looping: true };
                 }
                 Inst::Let(product, Op::Binary(Binary::Mul, a, b)) => {
                     self.found.stride |= self.entry.ty(product).is_integer()

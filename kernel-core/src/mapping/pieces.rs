@@ -45,6 +45,7 @@ impl Plan {
     pub fn threads_per_group(self) -> [u32; 3] {
         match self {
             Plan::Flat { group, per_thread, .. } => [group * per_thread, 1, 1],
+            Plan::Tallied { group, turns, .. } => [group * turns, 1, 1],
             Plan::Tiled { group: [x, y, z], per_thread: [columns, rows], .. } => {
                 [x * columns, y * rows, z]
             }

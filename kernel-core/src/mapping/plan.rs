@@ -35,10 +35,25 @@ pub enum Plan {
     Grouped {
         /// It has one axis, or as many as the grid.
         shape: GroupShape,
+        /// The kernel threads that each hardware thread runs.
+        per_thread: u32,
         /// Whether coordinates need a division of 64 bits.
         huge: bool,
         /// Whether each thread's result goes to the output.
         collect: bool,
+    },
+    /// The grid as one row. Each group counts in its own copy of some of [`Profile::tallies`].
+    Tallied {
+        /// The hardware threads in a group.
+        group: u32,
+        /// The kernel threads that each of them runs, one after another.
+        turns: u32,
+        /// The cells in each copy, which are at least those of its array.
+        cells: u32,
+        /// A bit for each of the tallies.
+        which: u32,
+        /// Whether coordinates need a division of 64 bits.
+        huge: bool,
     },
     /// Each group runs a [`BLOCK`] of kernel threads, and writes their partial result.
     Reduce {
@@ -102,6 +117,11 @@ impl GroupShape {
         let [x, y, z] = self.folded();
         [x, y * z, 1]
     }
+
+    /// The slower of those two axes, unless the shape has one.
+    pub(super) fn outer_axis(self) -> usize {
+        usize::from(self.rank > 1)
+    }
 }
 
 /// What a plan is chosen for.
@@ -131,7 +151,9 @@ impl Plan {
         let (collect, huge) = (result_size.is_some(), job.huge());
         let tiles = job.profile.coordinates;
         match group {
-            Some(shape) if job.profile.uses_group => Plan::Grouped { shape, huge, collect },
+            Some(shape) if job.profile.uses_group => {
+                Plan::Grouped { shape, per_thread: job.fellows(shape), huge, collect }
+            }
             Some(shape) if tiles && shape.rank() > 1 => {
                 Plan::Tiled { group: shape.in_two_axes(), per_thread: [1; 2], collect }
             }
@@ -166,6 +188,28 @@ impl Plan {
             huge: job.huge(),
             collect: result_size.is_some(),
         }
+    }
+
+    /// A better plan than [`for_run`](Plan::for_run)'s, for a launch with no group and no results, if
+    /// its threads crowd on few cells. `bytes` gives the size of a binding.
+    pub fn for_tallies(job: Job<'_>, bytes: impl Fn(u32) -> u64) -> Option<Plan> {
+        let Job { profile, capabilities, .. } = job;
+        if profile.tallies.is_empty() || capabilities.lanes || job.threads() < FULL_DEVICE {
+            return None;
+        }
+        let (group, turns) = (job.limit_group(256), job.spare().min(64));
+        // Handing in must cost little beside the counting, and several groups must fit a core.
+        let room = capabilities.max_shared_bytes.min(32 << 10) / profile.tallies.len() as u32;
+        let most = power_of_two_below((room / 4).min(group * turns / 4).into());
+        let (mut cells, mut which) = (group.min(most), 0);
+        for (nth, tally) in profile.tallies.iter().enumerate() {
+            if let len = bytes(tally.binding) / 4
+                && len <= most.into()
+            {
+                (cells, which) = (cells.max((len as u32).next_power_of_two()), which | 1 << nth);
+            }
+        }
+        (which != 0).then(|| Plan::Tallied { group, turns, cells, which, huge: job.huge() })
     }
 
     /// The plan that reduces results in the same pass.
@@ -205,9 +249,15 @@ impl Plan {
     /// The hardware threads of a group, along each of the device's axes.
     pub fn group(self) -> [u32; 3] {
         match self {
-            Plan::Flat { group, .. } | Plan::Reduce { group, .. } => [group, 1, 1],
+            Plan::Flat { group, .. } | Plan::Tallied { group, .. } | Plan::Reduce { group, .. } => {
+                [group, 1, 1]
+            }
             Plan::Tiled { group, .. } => group,
-            Plan::Grouped { shape, .. } => shape.in_two_axes(),
+            Plan::Grouped { shape, per_thread, .. } => {
+                let mut group = shape.in_two_axes();
+                group[shape.outer_axis()] /= per_thread;
+                group
+            }
         }
     }
 }
@@ -234,14 +284,13 @@ impl Job<'_> {
     }
 
     /// Threads that loop may be few and uneven, and small groups spread them better.
-    /// Where they are many, large groups do better, most of all if they read the same elements.
+    /// Where they are many, large groups do better, since neighbours share what is in the cache.
     fn group(self) -> u32 {
         let many = self.threads() >= FULL_DEVICE / 2 && self.profile.size <= SMALL;
         self.limit_group(match (self.capabilities.lanes, self.profile.loops) {
             (_, false) => 256,
             (true, true) => 64,
-            (false, true) if many && self.profile.neighbours[0].share_loads => 512,
-            (false, true) if many => 256,
+            (false, true) if many => 512,
             (false, true) => 128,
         })
     }
@@ -291,6 +340,20 @@ impl Job<'_> {
             size if size > TINY && profile.loops => 2,
             _ => 4,
         }
+    }
+
+    /// How many threads of such a group a GPU's thread had best run, for the same reasons.
+    fn fellows(self, shape: GroupShape) -> u32 {
+        let (Job { profile, capabilities, .. }, axis) = (self, shape.outer_axis());
+        let gains = !profile.loops || profile.neighbours[axis].share_loads;
+        if capabilities.lanes || !profile.keeps_in_step || profile.size > SMALL || !gains {
+            return 1;
+        }
+        // What is left must be two whole warps or more.
+        let whole = 1 << shape.in_two_axes()[axis].trailing_zeros();
+        let warps = 1 << shape.size().trailing_zeros().saturating_sub(5);
+        let most = power_of_two_below((shape.size() / 64).into()).min(4);
+        self.spare().min(whole).min(warps).min(most)
     }
 
     /// How many kernel threads each hardware thread can take, and still leave the device full.

@@ -1,6 +1,7 @@
 //! What the choice of a plan needs to know about a thread module.
 
-use super::Neighbours;
+use super::neighbours::can_keep_in_step;
+use super::{Neighbours, Tally};
 use crate::ir::{Address, Block, Convert, Exit, Function, Inst, Module, Op, Space, Value};
 use crate::kernel::{Input, Parameter, Passing, Signature};
 use rustc_hash::FxHashSet;
@@ -20,6 +21,10 @@ pub struct Profile {
     pub can_fault: bool,
     /// Whether it is [specialised](super::specialise) for a shape of group.
     pub uses_group: bool,
+    /// Whether it is, and one hardware thread can still run several of its threads.
+    pub keeps_in_step: bool,
+    /// The arrays that it only counts in.
+    pub tallies: Vec<Tally>,
     /// Whether it reads each of the signature's inputs.
     pub reads_input: Vec<bool>,
     /// Whether it needs coordinates that differ from the index.
@@ -84,6 +89,8 @@ impl Profile {
             loops,
             can_fault,
             uses_group,
+            keeps_in_step: uses_group && !can_fault && can_keep_in_step(module, signature),
+            tallies: Tally::all(module),
             reads_input,
             coordinates,
             threads_per_run,

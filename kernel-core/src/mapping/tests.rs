@@ -183,7 +183,12 @@ fn random_kernel(seed: u64, marks: bool) -> Kernel {
 
 /// The elements that one group leaves, and its fault.
 fn run(Kernel { module, signature, .. }: &Kernel, seed: u64) -> (Vec<u8>, Option<FaultRecord>) {
-    let plan = Plan::Grouped { shape: GroupShape::new(&[THREADS]), huge: false, collect: false };
+    let plan = Plan::Grouped {
+        shape: GroupShape::new(&[THREADS]),
+        per_thread: 1,
+        huge: false,
+        collect: false,
+    };
     let mapped = map(module, signature, plan);
     let fail = |why: &dyn std::fmt::Display| -> ! {
         panic!("seed {seed}: {why}\n{module}\n{}", mapped.module)

@@ -15,6 +15,8 @@ mod inline;
 mod jam;
 mod narrow;
 mod nests;
+mod overlap;
+mod pin;
 mod promote;
 mod runs;
 mod scopes;
@@ -130,7 +132,30 @@ pub fn fast_variant(
     launch: &[(u64, u64)],
     target: &Capabilities,
 ) -> Option<(Module, Condition)> {
-    let (mut fast, mut condition) = (module.clone(), Condition::default());
+    specialised(module.clone(), Condition::default(), launch, target)
+}
+
+/// Like [`fast_variant`], but for some of the launch's very integers. There is none unless knowing
+/// them helps.
+pub fn pinned_variant(
+    module: &Module,
+    launch: &[(u64, u64)],
+    target: &Capabilities,
+) -> Option<(Module, Condition)> {
+    let (mut pinned, mut condition) = (module.clone(), Condition::default());
+    if !checked("pin", &mut pinned, |module| pin::run(module, launch, &mut condition)) {
+        return None;
+    }
+    optimise(&mut pinned);
+    specialised(pinned, condition, launch, target)
+}
+
+fn specialised(
+    mut fast: Module,
+    mut condition: Condition,
+    launch: &[(u64, u64)],
+    target: &Capabilities,
+) -> Option<(Module, Condition)> {
     let module = &mut fast;
     if checked("decide", module, |module| decide::for_launch(module, Some(launch), &mut condition))
     {
@@ -143,7 +168,11 @@ pub fn fast_variant(
     if condition.is_trivial() {
         return None;
     }
-    run(module, &[SIMPLIFY, DEAD, All(TIDY)]);
+    run(module, &[SIMPLIFY, DEAD]);
+    if !target.lanes {
+        run(module, &[Pass("overlap", overlap::run), SIMPLIFY, DEAD]);
+    }
+    run(module, TIDY);
     Some((fast, condition))
 }
 

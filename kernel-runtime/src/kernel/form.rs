@@ -6,13 +6,17 @@ use crate::device::Program;
 use crate::{Device, Error, Result, cache, lock};
 use anykern_core::backend::Capabilities;
 use anykern_core::ir::{Inst, Module, Space};
+use anykern_core::kernel::Input;
 use anykern_core::mapping::{self, Mapped, Plan, Profile, Source};
 use anykern_core::passes::{self, Condition};
 use anykern_core::validate;
 use std::sync::Mutex;
 
 /// Launches that keep changing in ways that matter must not keep the compiler busy.
-const MAX_FAST_FORMS: usize = 6;
+const MAX_FAST_FORMS: usize = 8;
+/// So many of the first may serve only their launch's very integers, if it has this many threads.
+const MAX_PINNED_FORMS: usize = 2;
+const THREADS_WORTH_PINNING: u64 = 1 << 16;
 const MAX_FRUITLESS_TRIES: usize = 6;
 
 pub(super) struct Forms {
@@ -65,7 +69,12 @@ impl Forms {
     }
 
     fn specialise(&self, kernel: &Prepared, inputs: &[(u64, u64)]) -> &Form {
-        let fast = passes::fast_variant(kernel.module(), inputs, self.device.capabilities(true));
+        let (module, target) = (kernel.module(), self.device.capabilities(true));
+        let is_large = (kernel.signature().inputs.iter().zip(inputs))
+            .any(|(&input, &(_, last))| input == Input::Index && last + 1 >= THREADS_WORTH_PINNING);
+        let may_pin = is_large && self.fast.iter().count() < MAX_PINNED_FORMS;
+        let fast = (may_pin.then(|| passes::pinned_variant(module, inputs, target)).flatten())
+            .or_else(|| passes::fast_variant(module, inputs, target));
         let uses_group = self.checked.profile.uses_group;
         let keeps_barriers =
             |module: &Module| mapping::check_barriers(module, kernel.signature()).is_ok();

@@ -11,7 +11,7 @@ use crate::kernel::Prepared;
 use crate::shape::{self, Extents};
 use crate::{Device, Error, Result, lock};
 use anykern_core::kernel::{Input, Parameter, Passing};
-use anykern_core::mapping::{GroupShape, Plan};
+use anykern_core::mapping::GroupShape;
 use anykern_core::types::DataType;
 
 pub(super) struct Call {
@@ -74,7 +74,7 @@ impl Call {
             pass.bind_output(output.span(), output.is_aligned());
         }
         let result_size = results.as_ref().map(|results| results.element().layout.size);
-        let variant = pass.compile(Plan::for_run(pass.job(), self.group, result_size))?;
+        let variant = pass.compile(pass.plan(self.group, result_size))?;
         let taint = self.track(arguments, pass.faults(), |record| {
             pass.queue(variant, 0..self.threads as u64, record)
         })?;

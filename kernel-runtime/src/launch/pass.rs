@@ -153,6 +153,14 @@ impl<'a> Pass<'a> {
         Job { profile: &self.form.profile, capabilities, grid: self.grid }
     }
 
+    /// The plan for a launch that keeps no results, or collects those of this size.
+    pub(super) fn plan(&self, group: Option<GroupShape>, result_size: Option<usize>) -> Plan {
+        let bytes = |binding: u32| self.spans[binding as usize].size;
+        let is_free = group.is_none() && result_size.is_none();
+        let tallied = is_free.then(|| Plan::for_tallies(self.job(), bytes)).flatten();
+        tallied.unwrap_or_else(|| Plan::for_run(self.job(), group, result_size))
+    }
+
     /// Spans that are bound after this must be aligned.
     pub(super) fn compile(&self, plan: Plan) -> Result<&'static Variant> {
         let largest = self.spans.iter().map(|span| span.size).max().unwrap_or(0);

@@ -83,51 +83,74 @@ fn heap() -> usize {
     info.uordblks + info.hblkhd
 }
 
-/// Each round has four launches, and one round in eight has a fault that is read, or never is.
+/// The mebibytes that all processes hold on NVIDIA's GPUs, if this is one of those.
 #[cfg(target_env = "gnu")]
-fn shows_no_growth(rounds: usize) {
-    if is_child(|id| {
-        let device = Device::open(id).unwrap();
-        let churn = |rounds: usize| {
-            for round in 0..rounds {
-                let len = 1 + round * 7 % 64;
-                let x = device.full([len], u32::from(round % 8 != 0)).unwrap();
-                let mut y = device.zeros::<u32, 1>(len).unwrap();
-                (0..3).for_each(|_| axpy::run(1, &x, &mut y).unwrap());
-                divide::run(&x, &mut y).unwrap();
-                match round % 16 {
-                    0 => assert_fails!(y.to_vec(), Fault),
-                    1 => assert_eq!(load::sum(&y), Ok(3 * len as u32)),
-                    _ => {}
-                }
-            }
-            let before_sync = device.full([1], 0u8).unwrap().to_vec().map(|_| heap());
-            assert_fails!(device.sync(), Fault);
-            before_sync.unwrap()
-        };
-        // A driver's pools grow for a while and stop. A leak grows in every stretch.
-        let mut sizes = vec![churn(640)];
-        let settled = (0..5).any(|stretch| {
-            sizes.push(churn(rounds));
-            sizes[stretch + 1] < sizes[stretch] + (128 << 10).max(8 * rounds)
-        });
-        println!("{sizes:?} bytes, {} launches apart", 4 * rounds);
-        assert!(settled);
-    }) {
-        return;
-    }
-    devices().iter().for_each(|device| println!("{device}: {}", Child::new(&device.id()).run()));
+fn gpu_memory(device: &Device) -> Option<usize> {
+    (is_gpu(device) && device.name().contains("NVIDIA")).then(|| {
+        let query = ["--query-gpu=memory.used", "--format=csv,noheader,nounits"];
+        let output = std::process::Command::new("nvidia-smi").args(query).output().unwrap();
+        let each = String::from_utf8(output.stdout).unwrap();
+        each.lines().map(|line| line.parse::<usize>().unwrap()).sum()
+    })
 }
 
+/// Each round has four launches, and one round in eight has a fault that is read, or never is.
+/// It gives the size of the heap after them.
+#[cfg(target_env = "gnu")]
+fn churn(device: &Device, rounds: usize) -> usize {
+    for round in 0..rounds {
+        let len = 1 + round * 7 % 64;
+        let x = device.full([len], u32::from(round % 8 != 0)).unwrap();
+        let mut y = device.zeros::<u32, 1>(len).unwrap();
+        (0..3).for_each(|_| axpy::run(1, &x, &mut y).unwrap());
+        divide::run(&x, &mut y).unwrap();
+        match round % 16 {
+            0 => assert_fails!(y.to_vec(), Fault),
+            1 => assert_eq!(load::sum(&y), Ok(3 * len as u32)),
+            _ => {}
+        }
+    }
+    let before_sync = device.full([1], 0u8).unwrap().to_vec().map(|_| heap());
+    assert_fails!(device.sync(), Fault);
+    before_sync.unwrap()
+}
+
+#[cfg(target_env = "gnu")]
+fn on_each_device_alone(test: impl FnOnce(&Device)) {
+    if !is_child(|id| test(&Device::open(id).unwrap())) {
+        for device in devices() {
+            println!("{device}: {}", Child::new(&device.id()).run());
+        }
+    }
+}
+
+/// A driver's pools grow for a while and stop. A leak grows in every stretch.
 #[test]
 #[cfg(target_env = "gnu")]
 fn many_launches_show_no_growth() {
-    shows_no_growth(3200);
+    on_each_device_alone(|device| {
+        let mut sizes = vec![churn(device, 640)];
+        let settled = (0..5).any(|stretch| {
+            sizes.push(churn(device, 3200));
+            sizes[stretch + 1] < sizes[stretch] + (128 << 10)
+        });
+        assert!(settled, "{sizes:?}");
+    });
 }
 
+/// A pool also takes a step whenever the queue is deeper than ever before, so the median counts.
 #[test]
 #[cfg(target_env = "gnu")]
-#[ignore = "takes minutes on software drivers"]
+#[ignore = "takes minutes on software drivers, and needs the GPU to itself"]
 fn a_million_launches_show_no_growth() {
-    shows_no_growth(250_000);
+    const STRETCH: usize = 100_000;
+    on_each_device_alone(|device| {
+        let (mut sizes, on_gpu) = (vec![churn(device, STRETCH / 4)], gpu_memory(device));
+        sizes.extend((0..10).map(|_| churn(device, STRETCH / 4)));
+        println!("{sizes:?} bytes on the host, and {on_gpu:?} MiB on the GPU");
+        assert_eq!(gpu_memory(device), on_gpu);
+        let mut steps: Vec<_> = sizes.windows(2).map(|it| it[1].saturating_sub(it[0])).collect();
+        steps.sort_unstable();
+        assert!(steps[steps.len() / 2] < STRETCH / 10, "over a byte for ten launches");
+    });
 }

@@ -56,10 +56,11 @@ impl<'a> Variation<'a> {
             Inst::If { condition, .. } => self.varies(*condition),
             Inst::Loop { label, .. } | Inst::Scope { label, .. } => self.labels[label.index()],
             Inst::Let(..) => self.reads_varying(inst),
+            Inst::Barrier => false,
             Inst::Load { address, .. } => match self.module.memory(address.memory).space {
-                Space::Global { access: Access::Read, .. } | Space::Constant { .. } => {
-                    self.reads_varying(inst)
-                }
+                Space::Global { access: Access::Read, .. }
+                | Space::Constant { .. }
+                | Space::Shared { .. } => self.reads_varying(inst),
                 _ => true,
             },
             _ => true,
@@ -100,7 +101,8 @@ impl<'a> Variation<'a> {
             }
             let depth = targets.len();
             match inst {
-                Inst::Check { .. } | Inst::Barrier => self.returns = true,
+                Inst::Check { .. } => self.returns = true,
+                Inst::Barrier => self.returns |= parted,
                 Inst::Loop { label, params, initial, .. } => {
                     self.pass(initial, params);
                     targets.push(Target { label: *label, params, results, parted });
