@@ -1,18 +1,22 @@
 //! The way from a device module to machine code.
 
 use crate::analysis::{self, Flow, Gang, Pressure, Role, Shapes};
-use crate::machine::{Registers, Target, VECTOR, allocate};
+use crate::listing;
+use crate::machine::{Allocated, Registers, Target, VECTOR, allocate};
 use crate::vectorise::{Kernel, Layout, vectorise};
 use anykern_core::backend::{Code, DriverError};
 use anykern_core::ir::{Inst, Module, Space};
 
-/// The bytes of an image before its constants. They start with the offset of its entry point.
-/// The code follows the constants, and last comes a byte for the role of each binding.
+/// The bytes of an image before its constants. They start with the offset of its entry point, and
+/// its [`spilled_bytes`]. The code follows the constants, and last comes a byte for the role of each binding.
 const HEADER: usize = 64;
 
 /// Gangs are widened only while their code and their private arrays fit the nearest caches.
 const WIDENED_STATEMENTS: usize = 6000;
 const WIDENED_PRIVATE_BYTES: u64 = 16 << 10;
+
+/// So many vectors in spill slots cost little, since most lie idle across loops.
+const TOLERATED_SPILLS: usize = 96;
 
 /// Choices that change the speed of the code, and never its results.
 #[derive(Clone, Copy, Debug)]
@@ -33,9 +37,24 @@ impl Default for Tuning {
 }
 
 pub(crate) fn compile(
+    t: impl Target,
+    module: &Module,
+    tuning: Tuning,
+) -> Result<Code, DriverError> {
+    translate(t, module, tuning, None)
+}
+
+/// The assembly of what [`compile`] makes.
+pub(crate) fn list(t: impl Target, module: &Module, tuning: Tuning) -> Result<String, DriverError> {
+    let mut text = String::new();
+    translate(t, module, tuning, Some(&mut text)).map(|_| text)
+}
+
+fn translate(
     mut t: impl Target,
     module: &Module,
     tuning: Tuning,
+    text: Option<&mut String>,
 ) -> Result<Code, DriverError> {
     let mut module = module.clone();
     analysis::inline_within(&mut module, tuning.inline_budget);
@@ -68,7 +87,14 @@ pub(crate) fn compile(
     image.extend(t.graph().pool.bytes());
     let entry_point = image.len() as u64;
     image[..8].copy_from_slice(&entry_point.to_le_bytes());
-    let mut bytes = t.encode(image, HEADER, &allocated, &spills, frames)?;
+    // A barrier spills every register, which is nothing that a user could mend.
+    let spilled = if takes_turns { 0 } else { heavy_spills(&allocated, &registers) };
+    image[8..16].copy_from_slice(&(spilled as u64 / u64::from(gang.lanes)).to_le_bytes());
+    let mut lines = text.is_some().then(Vec::new);
+    let mut bytes = t.encode(image, HEADER, &allocated, &spills, frames, lines.as_mut())?;
+    if let (Some(text), Some(lines)) = (text, lines) {
+        *text = listing::write(&kernel, &bytes[..entry_point as usize], &lines);
+    }
     bytes.extend(layout.bindings.iter().map(|(_, role)| role.to_byte()));
     Ok(Code {
         bytes,
@@ -78,6 +104,17 @@ pub(crate) fn compile(
         bindings: layout.bindings.iter().map(|&(usage, _)| usage).collect(),
         scratch,
     })
+}
+
+/// The bytes of spill slots in the function with the most, unless they are few beside the registers.
+fn heavy_spills<O>(functions: &[Allocated<O>], registers: &Registers) -> usize {
+    let most = functions.iter().map(Allocated::spill_bytes).max().unwrap_or(0);
+    if most > TOLERATED_SPILLS * registers.vector_bytes { most } else { 0 }
+}
+
+/// Of code that [`compile`] made, the bytes that each thread spills, if those are many.
+pub(crate) fn spilled_bytes(image: &[u8]) -> u64 {
+    image.get(8..).and_then(<[u8]>::first_chunk).map_or(0, |&word| u64::from_le_bytes(word))
 }
 
 fn choose_gang(module: &Module, registers: &Registers, tuning: Tuning) -> Gang {

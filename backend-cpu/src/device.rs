@@ -1,6 +1,6 @@
 //! The host's processors as a device. All work is done by the time that it is queued.
 
-use crate::compile::{Tuning, compile};
+use crate::compile::{self, Tuning, compile};
 use crate::memory::{Memory, start_of};
 use crate::program::{Dispatch, Program, executable};
 use crate::schedule;
@@ -25,6 +25,12 @@ pub fn open(ordinal: usize) -> Result<Cpu, DriverError> {
         return Err(unavailable(format!("there is no CPU device {ordinal}")));
     }
     Ok(Cpu::new(chosen_isa()?, Tuning::default()))
+}
+
+/// The assembly of a device module, for the instruction set that [`open`] would use, or else for
+/// AVX2. It needs no processor that could run it.
+pub fn listing(module: &Module) -> Result<String, DriverError> {
+    compile::list(X86::new(chosen_isa().unwrap_or(Isa::Avx2)), module, Tuning::default())
 }
 
 fn unavailable(why: impl Into<String>) -> DriverError {
@@ -86,6 +92,14 @@ impl Backend for Cpu {
 
     fn emit(&self, module: &Module) -> Result<Code, DriverError> {
         compile(X86::new(self.isa), module, self.tuning)
+    }
+
+    fn listing(&self, module: &Module) -> Result<Option<String>, DriverError> {
+        compile::list(X86::new(self.isa), module, self.tuning).map(Some)
+    }
+
+    fn spilled_bytes(&self, program: &Program) -> u64 {
+        compile::spilled_bytes(&program.0.image)
     }
 
     fn build(&self, code: &Code) -> Result<Program, DriverError> {

@@ -9,8 +9,10 @@
 mod analysis;
 mod compile;
 mod device;
+mod listing;
 mod machine;
 mod memory;
+mod perf;
 mod program;
 mod schedule;
 mod sums;
@@ -20,6 +22,6 @@ mod tests;
 mod vectorise;
 mod x86;
 
-pub use device::{Cpu, open, probe};
+pub use device::{Cpu, listing, open, probe};
 pub use memory::Memory;
 pub use program::Program;

@@ -3,7 +3,7 @@
 use crate::analysis::Role;
 use crate::memory::{CacheLine, Memory, start_of};
 use crate::sums::Sum;
-use crate::{compile, task};
+use crate::{compile, perf, task};
 use anykern_core::backend::{BindingUse, Code, DriverError, Span};
 use anykern_core::ir::Type;
 use memmap2::{Mmap, MmapMut};
@@ -22,7 +22,7 @@ pub struct Program(pub(crate) Arc<Loaded>);
 
 #[derive(Debug)]
 pub(crate) struct Loaded {
-    image: Mmap,
+    pub(crate) image: Mmap,
     entry_point: usize,
     scratch: usize,
     pub(crate) threads_per_group: u64,
@@ -48,10 +48,12 @@ impl Program {
     pub(crate) fn load(code: &Code) -> Result<Program, DriverError> {
         let damaged = || DriverError::Bug("the machine code is damaged".into());
         let (entry_point, roles) = compile::describe(code).ok_or_else(damaged)?;
+        let image = executable(&code.bytes)?;
+        perf::announce(&code.entry, &image[entry_point..]);
         Ok(Program(Arc::new(Loaded {
             entry_point,
             roles,
-            image: executable(&code.bytes)?,
+            image,
             scratch: usize::try_from(code.scratch).map_err(|_| damaged())?,
             threads_per_group: code.group.iter().map(|&extent| u64::from(extent)).product(),
             params: code.params.clone(),

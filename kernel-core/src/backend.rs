@@ -7,6 +7,7 @@
 
 use crate::ir::{Module, Type};
 use std::fmt;
+use std::ops::Range;
 
 /// An open device with one ordered queue, usable from any thread with no set-up.
 ///
@@ -33,6 +34,25 @@ pub trait Backend: Send + Sync + 'static {
 
     /// Spells a device module that keeps to [`capabilities`](Backend::capabilities).
     fn emit(&self, module: &Module) -> Result<Code, DriverError>;
+
+    /// The same for people to read, if the code is not text itself.
+    fn listing(&self, _module: &Module) -> Result<Option<String>, DriverError> {
+        Ok(None)
+    }
+
+    /// The bytes for each thread of a program that its compiler keeps in memory for want of
+    /// registers. Zero where the driver does not say.
+    fn spilled_bytes(&self, _program: &Self::Program) -> u64 {
+        0
+    }
+
+    /// A way to launch under the driver's own clock, if it has one.
+    fn timer(&self) -> Result<Option<Box<dyn Timer<Self>>>, DriverError>
+    where
+        Self: Sized,
+    {
+        Ok(None)
+    }
 
     /// Hands emitted code to the driver.
     fn build(&self, code: &Code) -> Result<Self::Program, DriverError>;
@@ -110,6 +130,26 @@ impl<M> Clone for Span<'_, M> {
 }
 
 impl<M> Copy for Span<'_, M> {}
+
+/// Times launches on the backend that made it.
+pub trait Timer<B: Backend>: Send {
+    /// As [`Backend::launch`], in the same queue. Each that succeeds leaves a lap.
+    ///
+    /// # Safety
+    /// As for that.
+    unsafe fn launch(
+        &mut self,
+        backend: &B,
+        program: &B::Program,
+        bindings: &[Span<'_, B::Memory>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<(), DriverError>;
+
+    /// Waits for the launches since the last call, and gives when each began and ended, in
+    /// nanoseconds from any one moment. They are forgotten even if this fails.
+    fn laps(&mut self, backend: &B) -> Result<Vec<Range<u64>>, DriverError>;
+}
 
 /// An emitted kernel, as plain data: all that a backend needs to build and launch it.
 #[derive(Clone, Debug, PartialEq, Eq)]

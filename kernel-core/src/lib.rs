@@ -8,6 +8,8 @@ mod analysis;
 // The macros' expansions name the facade, and this crate uses the macros too.
 extern crate self as anykern;
 
+pub mod advice;
+
 pub mod backend;
 
 pub mod emit;

@@ -1,7 +1,7 @@
 //! Builds a function, sharing equal operations and hoisting invariant ones as they arrive.
 
 use super::{
-    Block, BlockId, Exit, Freedom, Function, Inst, Operation, Pool, Src, Srcs, Width, prune,
+    Block, BlockId, Exit, Freedom, Function, Inst, Operation, Pool, Source, Src, Srcs, Width, prune,
 };
 use regalloc2::{RegClass, VReg};
 use rustc_hash::FxHashMap;
@@ -28,6 +28,8 @@ pub(crate) struct Graph<O> {
     pub(crate) pool: Pool,
     /// The block that takes new instructions.
     pub(crate) current: BlockId,
+    /// What new instructions are written for.
+    pub(crate) source: Source,
     function: Function<O>,
     tree: Vec<Node>,
     /// The block before each open loop, outermost first.
@@ -44,6 +46,7 @@ impl<O: Operation> Graph<O> {
         Graph {
             pool,
             current: 0,
+            source: Source::default(),
             function: Function { blocks: vec![entry], order: vec![0], vregs: 0 },
             tree: vec![Node { parent: 0, skip: 0, depth: 0 }],
             preheaders: Vec::new(),
@@ -128,7 +131,13 @@ impl<O: Operation> Graph<O> {
     /// Ends the block. The first successor is for when the test holds.
     pub(crate) fn branch(&mut self, op: O, srcs: &[Src], cold: [bool; 2]) -> [BlockId; 2] {
         let targets = cold.map(|cold| self.new_block(self.current, cold));
-        let test = Inst { op, def: None, srcs: srcs.into(), freedom: Freedom::Effect };
+        let test = Inst {
+            op,
+            def: None,
+            srcs: srcs.into(),
+            freedom: Freedom::Effect,
+            source: self.source,
+        };
         self.exit(Exit::Branch(test, targets));
         targets
     }
@@ -198,7 +207,13 @@ impl<O: Operation> Graph<O> {
         }
         let pure = Some((block, blocks[block].insts.len()));
         let reg = self.new_vreg(class, Origin { loop_depth, pure });
-        let inst = Inst { op, def: Some(reg), srcs: srcs.into(), freedom: Freedom::Pure };
+        let inst = Inst {
+            op,
+            def: Some(reg),
+            srcs: srcs.into(),
+            freedom: Freedom::Pure,
+            source: self.source,
+        };
         self.function.blocks[block].insts.push(inst);
         self.known.insert(key, (reg, block));
         Src::Reg(reg)
@@ -207,14 +222,20 @@ impl<O: Operation> Graph<O> {
     /// Adds an operation that must stay where it is.
     pub(crate) fn pinned(&mut self, op: O, class: RegClass, srcs: &[Src], freedom: Freedom) -> Src {
         let reg = self.new_vreg(class, Origin { loop_depth: self.preheaders.len(), pure: None });
-        let inst = Inst { op, def: Some(reg), srcs: srcs.into(), freedom };
+        let inst = Inst { op, def: Some(reg), srcs: srcs.into(), freedom, source: self.source };
         self.function.blocks[self.current].insts.push(inst);
         Src::Reg(reg)
     }
 
     /// Adds an operation that has an effect and no result.
     pub(crate) fn effect(&mut self, op: O, srcs: &[Src]) {
-        let inst = Inst { op, def: None, srcs: srcs.into(), freedom: Freedom::Effect };
+        let inst = Inst {
+            op,
+            def: None,
+            srcs: srcs.into(),
+            freedom: Freedom::Effect,
+            source: self.source,
+        };
         self.function.blocks[self.current].insts.push(inst);
     }
 }

@@ -11,6 +11,7 @@ pub(crate) use graph::Graph;
 pub(crate) use pool::Pool;
 pub(crate) use target::{Frames, MaskOp, Operation, Place, Registers, Target, Width, frame_header};
 
+use anykern_core::ir::{Location, MemoryId, Statement, Value};
 use regalloc2::{RegClass, VReg};
 use smallvec::SmallVec;
 
@@ -60,6 +61,38 @@ pub(crate) struct Inst<O> {
     pub(crate) def: Option<VReg>,
     pub(crate) srcs: Srcs,
     pub(crate) freedom: Freedom,
+    pub(crate) source: Source,
+}
+
+/// The statement that an instruction was written for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Source {
+    pub(crate) at: Location,
+    /// What it defines, if that is one value.
+    pub(crate) value: Option<Value>,
+    /// What it accesses.
+    pub(crate) memory: Option<MemoryId>,
+}
+
+impl Source {
+    pub(crate) fn of(Statement { inst, at }: &Statement) -> Source {
+        let mut compound = false;
+        inst.blocks(|_| compound = true);
+        let value = inst.results().first().copied().filter(|_| !compound);
+        Source { at: *at, value, memory: inst.address().map(|address| address.memory) }
+    }
+}
+
+/// A line of assembly.
+pub(crate) enum Line {
+    Label(String),
+    /// The start of the function at this position.
+    Function(usize),
+    Instruction {
+        offset: usize,
+        text: String,
+        source: Source,
+    },
 }
 
 impl<O> Inst<O> {

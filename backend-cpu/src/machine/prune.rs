@@ -1,7 +1,7 @@
 //! Tidies a function for the allocator. It lets the vectoriser make every form of a value that
 //! might be wanted, and pay only for those that are.
 
-use super::{BlockId, Exit, Freedom, Function, Inst, Operation, Src};
+use super::{BlockId, Exit, Freedom, Function, Inst, Operation, Source, Src};
 use regalloc2::{RegClass, VReg};
 use rustc_hash::FxHashMap;
 
@@ -194,8 +194,8 @@ impl<O: Operation> Placer<'_, O> {
 
     fn load(&mut self, constant: Src, class: RegClass) -> Src {
         let (op, def) = (O::constant(class), self.function.new_vreg(class));
-        let srcs = [constant][..].into();
-        self.insts.push(Inst { op, def: Some(def), srcs, freedom: Freedom::Pure });
+        let (srcs, source) = ([constant][..].into(), Source::default());
+        self.insts.push(Inst { op, def: Some(def), srcs, freedom: Freedom::Pure, source });
         Src::Reg(def)
     }
 }

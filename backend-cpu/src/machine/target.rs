@@ -1,6 +1,6 @@
 //! What the vectoriser asks of an instruction set.
 
-use super::{Allocated, BlockId, Graph, Inst, Src, Srcs};
+use super::{Allocated, BlockId, Graph, Inst, Line, Src, Srcs};
 use anykern_core::backend::DriverError;
 use anykern_core::ir::{AtomicOp, Binary, Cell, Compare, Convert, Type, Unary};
 use regalloc2::{Operand, PRegSet, RegClass, VReg};
@@ -196,7 +196,7 @@ pub(crate) trait Target {
 
     /// Appends the code to `image`, in which the pool starts at `pool`. The first function is the
     /// entry, which takes the address of its scratch memory. `spills` has the offset of each
-    /// function's slots from the frame pointer.
+    /// function's slots from the frame pointer. A `listing` gets the same code as text.
     fn encode(
         &self,
         image: Vec<u8>,
@@ -204,5 +204,6 @@ pub(crate) trait Target {
         functions: &[Allocated<Self::Op>],
         spills: &[usize],
         frames: Frames,
+        listing: Option<&mut Vec<Line>>,
     ) -> Result<Vec<u8>, DriverError>;
 }

@@ -3,6 +3,7 @@
 mod idioms;
 mod indices;
 mod launches;
+mod listing;
 
 use crate::Cpu;
 use crate::compile::Tuning;

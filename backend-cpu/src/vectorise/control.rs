@@ -4,7 +4,7 @@ use super::guess::is_division;
 use super::value::FALSE;
 use super::{Mask, Val, Vectoriser};
 use crate::analysis::{Fork, Goal, Shape, size};
-use crate::machine::{self, BlockId, Src, Target};
+use crate::machine::{self, BlockId, Source, Src, Target};
 use anykern_core::ir::{Binary, Block, Inst, Op, Type, Unary, Value};
 
 /// An arm that costs no more than this runs with no test for whether any lane takes it.
@@ -19,6 +19,7 @@ impl<T: Target> Vectoriser<'_, T> {
     fn block_from(&mut self, block: &Block, start: usize, end: Goal, cover: Option<&Mask>) {
         for (position, statement) in block.statements.iter().enumerate().skip(start) {
             let inst = &statement.inst;
+            self.t.graph().source = Source::of(statement);
             let goes_on = match self.likely_arm(block, position) {
                 Some(likely) if likely.with_rest => {
                     let rest = |v: &mut Self| {
@@ -45,6 +46,7 @@ impl<T: Target> Vectoriser<'_, T> {
                 return;
             }
         }
+        self.t.graph().source = Source::default();
         match Goal::of(&block.exit, end) {
             Some(goal) => {
                 let results = self.get_all(block.exit.values());

@@ -1,8 +1,12 @@
 //! A thin assembler over the `iced-x86` encoder: operands, labels and alignment.
 
 use super::op::Condition;
+use super::syntax;
+use crate::machine::{Line, Source};
 use anykern_core::backend::DriverError;
 use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Arg {
@@ -31,7 +35,7 @@ impl Arg {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Label(usize);
 
 pub(super) struct Assembler {
@@ -41,14 +45,36 @@ pub(super) struct Assembler {
     /// The end of each instruction whose last four bytes are the distance to a label.
     references: Vec<(usize, Label)>,
     error: Option<String>,
+    /// What the next instructions are written for.
+    pub(super) source: Source,
+    /// All that has been written, if a listing is wanted.
+    written: Option<Vec<Written>>,
+}
+
+enum Written {
+    Label(Label),
+    Function(usize),
+    Instruction(Range<usize>, Instruction, Source),
+    Padding(usize, usize),
 }
 
 impl Assembler {
     /// Goes on after the bytes of `image`.
-    pub(super) fn new(image: Vec<u8>) -> Self {
+    pub(super) fn new(image: Vec<u8>, lists: bool) -> Self {
         let (mut encoder, at) = (Encoder::new(64), image.len());
         encoder.set_buffer(image);
-        Assembler { encoder, at, labels: Vec::new(), references: Vec::new(), error: None }
+        let (labels, references, error, source) = Default::default();
+        Assembler { encoder, at, labels, references, error, source, written: lists.then(Vec::new) }
+    }
+
+    fn note(&mut self, written: Written) {
+        if let Some(all) = &mut self.written {
+            all.push(written);
+        }
+    }
+
+    pub(super) fn start_function(&mut self, position: usize) {
+        self.note(Written::Function(position));
     }
 
     pub(super) fn put(&mut self, code: Code, args: &[Arg]) {
@@ -63,7 +89,14 @@ impl Assembler {
 
     fn encode(&mut self, instruction: &Instruction) {
         match self.encoder.encode(instruction, self.at as u64) {
-            Ok(length) => self.at += length,
+            Ok(length) => {
+                self.note(Written::Instruction(
+                    self.at..self.at + length,
+                    *instruction,
+                    self.source,
+                ));
+                self.at += length;
+            }
             Err(error) => {
                 let code = instruction.code();
                 self.error.get_or_insert_with(|| format!("cannot encode {code:?}: {error}"));
@@ -83,6 +116,7 @@ impl Assembler {
 
     pub(super) fn bind(&mut self, label: Label) {
         self.labels[label.0] = self.at;
+        self.note(Written::Label(label));
     }
 
     /// A near jump or call.
@@ -114,14 +148,21 @@ impl Assembler {
         // The padding is executed, so it uses few long no-ops.
         const NOPS: [&[u8]; 3] = [&[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0], &[0x0f, 0x1f, 0], &[0x90]];
         let end = self.at.next_multiple_of(bytes);
+        self.note(Written::Padding(self.at, bytes));
         while let Some(nop) = NOPS.iter().find(|nop| nop.len() <= end - self.at) {
             self.bytes(nop);
         }
     }
 
-    pub(super) fn finish(mut self) -> Result<Vec<u8>, DriverError> {
+    pub(super) fn finish(
+        mut self,
+        listing: Option<&mut Vec<Line>>,
+    ) -> Result<Vec<u8>, DriverError> {
         if let Some(error) = self.error {
             return Err(DriverError::Bug(error));
+        }
+        if let Some(listing) = listing {
+            *listing = self.lines();
         }
         let mut image = self.encoder.take_buffer();
         for (end, label) in self.references {
@@ -129,6 +170,26 @@ impl Assembler {
             image[end - 4..end].copy_from_slice(&distance.to_le_bytes());
         }
         Ok(image)
+    }
+
+    /// What was written, with only the labels that are used.
+    fn lines(&self) -> Vec<Line> {
+        let targets: FxHashMap<usize, Label> = self.references.iter().copied().collect();
+        let used: FxHashSet<Label> = targets.values().copied().collect();
+        let name = |label: &Label| format!(".L{}", label.0);
+        let line = |written: &Written| match *written {
+            Written::Label(label) => used.contains(&label).then(|| Line::Label(name(&label))),
+            Written::Function(position) => Some(Line::Function(position)),
+            Written::Instruction(Range { start, end }, ref instruction, source) => {
+                let text = syntax::spell(instruction, targets.get(&end).map(name).as_deref());
+                Some(Line::Instruction { offset: start, text, source })
+            }
+            Written::Padding(offset, bytes) => {
+                let (text, source) = (format!(".balign {bytes}"), Source::default());
+                Some(Line::Instruction { offset, text, source })
+            }
+        };
+        self.written.iter().flatten().filter_map(line).collect()
     }
 }
 

@@ -7,8 +7,8 @@ use super::assembler::{Arg, Assembler, Label};
 use super::op::{Condition, Kind, Op, Size, Slot};
 use super::{Isa, X86};
 use crate::machine::{
-    Allocated, BlockId, Exit, Frames, INTEGER, Inst, PREDICATE, SLOT_BYTES, Src, Step, VECTOR,
-    Width, frame_header,
+    Allocated, BlockId, Exit, Frames, INTEGER, Inst, Line, PREDICATE, SLOT_BYTES, Source, Src,
+    Step, VECTOR, Width, frame_header,
 };
 use anykern_core::backend::DriverError;
 use iced_x86::Code::*;
@@ -39,8 +39,9 @@ pub(super) fn encode(
     functions: &[Allocated<Op>],
     spills: &[usize],
     frames: Frames,
+    listing: Option<&mut Vec<Line>>,
 ) -> Result<Vec<u8>, DriverError> {
-    let mut asm = Assembler::new(image);
+    let mut asm = Assembler::new(image, listing.is_some());
     let (labels, epilogue) = (functions.iter().map(|_| asm.label()).collect(), asm.label());
     let insts = functions[0].function.blocks.iter().flat_map(|block| &block.insts);
     let resumes =
@@ -58,11 +59,12 @@ pub(super) fn encode(
     encoder.prologue(frames);
     for (position, function) in functions.iter().enumerate() {
         encoder.spills = spills[position];
+        encoder.asm.start_function(position);
         encoder.asm.bind(encoder.functions[position]);
         encoder.function(function, position == 0);
     }
     encoder.epilogue(streams);
-    encoder.asm.finish()
+    encoder.asm.finish(listing)
 }
 
 impl Encoder {
@@ -127,6 +129,10 @@ impl Encoder {
             self.asm.bind(labels[id]);
             let mut exit_places: &[Allocation] = &[];
             for step in allocated.steps(id) {
+                self.asm.source = match step {
+                    Step::Inst(inst, _) => inst.source,
+                    _ => Source::default(),
+                };
                 match step {
                     Step::Move { from, to } => self.copy(from, to),
                     Step::Inst(inst, places) => self.instruction(inst, places),
@@ -137,6 +143,7 @@ impl Encoder {
             let target = match &blocks[id].exit {
                 Exit::Jump(target, _) => labels[resolved[*target]],
                 Exit::Branch(test, targets) => {
+                    self.asm.source = Source { at: test.source.at, ..Source::default() };
                     let condition = self.test(test, exit_places);
                     let [yes, no] = targets.map(|id| labels[resolved[id]]);
                     if Some(yes) == next || (Some(no) != next && blocks[targets[1]].is_cold()) {

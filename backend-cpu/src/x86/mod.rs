@@ -11,12 +11,13 @@ mod memory;
 mod op;
 mod scalar;
 mod shuffle;
+mod syntax;
 
 pub(crate) use isa::{Isa, processor_name};
 
 use crate::machine::{
-    Allocated, BlockId, Frames, Freedom, Graph, INTEGER, MaskOp, PREDICATE, Place, Pool, Registers,
-    Src, Srcs, Target, VECTOR, Width,
+    Allocated, BlockId, Frames, Freedom, Graph, INTEGER, Line, MaskOp, PREDICATE, Place, Pool,
+    Registers, Src, Srcs, Target, VECTOR, Width,
 };
 use anykern_core::backend::DriverError;
 use anykern_core::ir::{AtomicOp, Binary, Cell, Compare, Convert, Type, Unary};
@@ -310,7 +311,8 @@ impl Target for X86 {
         functions: &[Allocated<Op>],
         spills: &[usize],
         frames: Frames,
+        listing: Option<&mut Vec<Line>>,
     ) -> Result<Vec<u8>, DriverError> {
-        encode::encode(self, image, pool, functions, spills, frames)
+        encode::encode(self, image, pool, functions, spills, frames, listing)
     }
 }

@@ -7,6 +7,7 @@ use super::registers::{Operand, Registers, storage};
 use super::stepping::Loops;
 use super::{Layout, roots};
 use anykern_core::backend::DriverError;
+use anykern_core::emit::Lines;
 use anykern_core::ir::{Function, FunctionId, Inst, Location, Op, Space, Type, Value};
 use std::collections::HashMap;
 use std::fmt::{self, Write};
@@ -25,7 +26,7 @@ pub(super) struct FunctionEmitter<'a> {
     pub(super) joined_roots: HashMap<Value, Value>,
     /// For each value that an operation defines, that operation.
     definitions: Vec<Option<Op>>,
-    at: Location,
+    lines: Lines<'a>,
     body: String,
 }
 
@@ -48,7 +49,7 @@ impl<'a> FunctionEmitter<'a> {
             branches: 0,
             definitions,
             joined_roots: roots::joined(function, layout.module.fast_math),
-            at: Location::default(),
+            lines: Lines::new(layout.module),
             body: String::new(),
         };
         let signature =
@@ -68,9 +69,8 @@ impl<'a> FunctionEmitter<'a> {
 
     /// Tells debuggers and profilers which line the next instructions come from.
     pub(super) fn source_line(&mut self, at: Location) {
-        if at.line != 0 && at != self.at {
-            _ = writeln!(self.body, "\t.loc {} {} 0", at.file + 1, at.line);
-            self.at = at;
+        if let Some(place) = self.lines.advance(at) {
+            _ = writeln!(self.body, "\t.loc {} {} 0 // {place}", at.file + 1, at.line);
         }
     }
 

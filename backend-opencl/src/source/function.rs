@@ -3,7 +3,7 @@
 use super::routines::Routines;
 use super::{Layout, cell_name, literal, type_name};
 use anykern_core::backend::DriverError;
-use anykern_core::emit::Writer;
+use anykern_core::emit::{Lines, Writer};
 use anykern_core::ir::{
     Access, Exit, Function, FunctionId, Inst, Label, Location, MemoryId, Op, Space, Value,
 };
@@ -25,7 +25,7 @@ pub(super) struct FunctionEmitter<'a> {
     definitions: Vec<Option<Op>>,
     names: Vec<Option<String>>,
     serial: u32,
-    at: Location,
+    lines: Lines<'a>,
 }
 
 /// A `Loop` or a `Scope`, as its exits see it.
@@ -63,7 +63,7 @@ impl<'a> FunctionEmitter<'a> {
             definitions,
             names: vec![None; function.value_count()],
             serial: 0,
-            at: Location::default(),
+            lines: Lines::new(layout.module),
         };
         if id == layout.module.entry {
             emitter.start_kernel();
@@ -118,15 +118,9 @@ impl<'a> FunctionEmitter<'a> {
 
     /// Says which line the next statements come from.
     pub(super) fn source_line(&mut self, at: Location) {
-        if at.line == 0 || at == self.at {
-            return;
+        if let Some(place) = self.lines.advance(at) {
+            self.out.line(format_args!("// {place}"));
         }
-        self.at = at;
-        let path = self.layout.module.files.get(at.file as usize).map_or("", String::as_str);
-        let is_plain = |c: &char| c.is_ascii_alphanumeric() || "._-".contains(*c);
-        let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-        let name: String = name.chars().filter(is_plain).collect();
-        self.out.line(format_args!("// {name}:{}", at.line));
     }
 
     pub(super) fn space(&self, memory: MemoryId) -> &'a Space {

@@ -5,7 +5,7 @@ use super::nesting::Jumps;
 use super::{Context, not_legal, type_name};
 use crate::interface::TURN_PARAMS;
 use anykern_core::backend::DriverError;
-use anykern_core::emit::{Namer, Writer};
+use anykern_core::emit::{Lines, Namer, Writer};
 use anykern_core::ir::{Block, Exit, Function, FunctionId, Inst, Label, Type, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -22,6 +22,7 @@ pub(super) struct FunctionWriter<'a> {
     id: FunctionId,
     namer: Namer,
     names: HashMap<Value, String>,
+    lines: Lines<'a>,
     temporaries: usize,
     depth: u64,
     deepest: u64,
@@ -56,6 +57,7 @@ impl<'a> FunctionWriter<'a> {
             id,
             namer: Namer::new(),
             names: HashMap::new(),
+            lines: Lines::new(context.module),
             temporaries: 0,
             depth: 0,
             deepest: 0,
@@ -185,6 +187,9 @@ impl<'a> FunctionWriter<'a> {
 
     fn block(&mut self, block: &'a Block, targets: Targets<'a>) -> Result<(), DriverError> {
         for statement in &block.statements {
+            if let Some(place) = self.lines.advance(statement.at) {
+                self.out.line(format_args!("// {place}"));
+            }
             self.inst(&statement.inst, targets)?;
         }
         match &block.exit {

@@ -248,6 +248,7 @@ impl Kernel<'_> {
             let where_clause = &generics.where_clause;
             quote! {
                 #[doc = #doc]
+                #[track_caller]
                 #visibility fn #verb #generics(#receiver #(#inputs),*) -> #ak::Result<#output> #where_clause {
                     #launch.#verb::<#marker #(, #result)*>(&mut [#(#arguments),*])
                 }
@@ -271,6 +272,7 @@ impl Kernel<'_> {
         let reduce = quote! {
             /// Merges what the threads return, and the identity, with a `#[device]` function that is
             /// associative and commutative. The order is fixed.
+            #[track_caller]
             #visibility fn reduce #generics(#receiver __identity: #result, #(#inputs),*) -> #ak::Result<#result> #where_clause {
                 #launch.reduce::<#marker, #ak::Merging<__Merge, #result>, #result>(__identity, &mut [#(#arguments),*])
             }

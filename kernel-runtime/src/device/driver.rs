@@ -24,6 +24,7 @@ pub(crate) trait Driver: Send + Sync {
     fn capabilities(&self) -> &Capabilities;
     fn has_watchdog(&self) -> bool;
     fn emit(&self, module: &Module) -> Result<Code>;
+    fn listing(&self, module: &Module) -> Result<Option<String>>;
     fn build(&self, code: &Code) -> Result<Program>;
     fn allocate(&self, size: u64) -> Result<Memory>;
     unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory>;
@@ -83,6 +84,10 @@ impl<B: Backend> Driver for Erased<B> {
 
     fn emit(&self, module: &Module) -> Result<Code> {
         self.backend.emit(module).map_err(Error::from_driver)
+    }
+
+    fn listing(&self, module: &Module) -> Result<Option<String>> {
+        self.backend.listing(module).map_err(Error::from_driver)
     }
 
     fn build(&self, code: &Code) -> Result<Program> {

@@ -1,6 +1,8 @@
 //! `ANYKERN_DUMP=dir` writes each stage of every kernel's compilation to a file.
 
-use crate::lock;
+use crate::{Device, Result, lock};
+use anykern_core::backend::Code;
+use anykern_core::ir::Module;
 use rustc_hash::FxHashMap;
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -12,10 +14,9 @@ pub(super) struct Dump(Option<PathBuf>);
 impl Dump {
     /// For a kernel.
     pub(super) fn new(kernel: &str) -> Dump {
-        let folder = std::env::var_os("ANYKERN_DUMP").filter(|folder| !folder.is_empty());
         let clean = |c: char| if c.is_alphanumeric() { c } else { '_' };
         let name = || kernel.chars().map(clean).take(100).collect::<String>();
-        Dump(folder.map(|folder| unique(PathBuf::from(folder).join(name()))))
+        Dump(folder().map(|folder| unique(folder.join(name()))))
     }
 
     /// For one of its variants.
@@ -33,8 +34,21 @@ impl Dump {
         }
     }
 
+    /// What a device was given for a module.
+    pub(super) fn code(&self, device: &Device, module: &Module, code: &Code) -> Result<()> {
+        match device.backend() {
+            _ if !self.is_on() => {}
+            "cuda" => self.bytes("ptx", &code.bytes),
+            "opencl" => self.bytes("cl", &code.bytes),
+            "wgpu" => self.bytes("wgsl", &code.bytes),
+            // The interpreter runs the IR itself, and has no listing.
+            _ => device.driver().listing(module)?.iter().for_each(|text| self.text("s", text)),
+        }
+        Ok(())
+    }
+
     /// A launch goes on if its dump fails, but says so.
-    pub(super) fn bytes(&self, extension: &str, bytes: &[u8]) {
+    fn bytes(&self, extension: &str, bytes: &[u8]) {
         static WARNING: Once = Once::new();
         let Some(stem) = &self.0 else { return };
         let path = stem.with_added_extension(extension);
@@ -43,6 +57,15 @@ impl Dump {
             WARNING
                 .call_once(|| eprintln!("ANYKERN_DUMP: cannot write {}: {error}", path.display()));
         }
+    }
+}
+
+fn folder() -> Option<PathBuf> {
+    let setting = std::env::var_os("ANYKERN_DUMP")?;
+    match setting.to_str().map(str::trim) {
+        Some(text) if ["", "0", "off"].iter().any(|off| text.eq_ignore_ascii_case(off)) => None,
+        Some(text) => Some(text.into()),
+        None => Some(setting.into()),
     }
 }
 

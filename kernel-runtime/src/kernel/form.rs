@@ -148,7 +148,7 @@ impl Form {
             device.driver().emit(&module)
         };
         let code = if dump.is_on() { emit() } else { cache::get_or_make(key, emit) }?;
-        dump.bytes(extension(device), &code.bytes);
+        dump.code(device, &module, &code)?;
         let program = device.driver().build(&code)?;
         Ok(Variant { plan, params, scalars, program, pace: Mutex::default() })
     }
@@ -182,13 +182,4 @@ fn check_limits(module: &Module, capabilities: &Capabilities) -> Result<()> {
     }
     Error::check_limit("arrays in one launch", bindings, capabilities.max_bindings.into())?;
     Error::check_limit("bytes of shared memory", shared, capabilities.max_shared_bytes.into())
-}
-
-fn extension(device: &Device) -> &'static str {
-    match device.backend() {
-        "cuda" => "ptx",
-        "opencl" => "cl",
-        "wgpu" => "wgsl",
-        _ => "bin",
-    }
 }
