@@ -1,7 +1,10 @@
 //! Finds the accesses to several fields of one element that can be made together.
+//!
+//! In shared memory, `tile[16 * lane + n]` counts as field `n` of an element of 16 cells. So threads
+//! that transpose through it shuffle whole vectors, and need not scatter.
 
 use super::{Shape, Shapes};
-use anykern_core::ir::{Access, Address, Block, Inst, Module, Space, Value};
+use anykern_core::ir::{Access, Address, Binary, Block, Function, Inst, Module, Op, Space, Value};
 use rustc_hash::FxHashMap;
 
 /// An access, and the value that it loads or stores.
@@ -14,9 +17,13 @@ pub(crate) struct Bundles(FxHashMap<*const Inst, Vec<Field>>);
 
 /// The most bundles that can still grow, which keeps the search linear.
 const MAX_OPEN: usize = 16;
+/// The most cells in an element that is made up in shared memory.
+const MAX_CELLS: i64 = 16;
 
 struct Open<'a> {
     stores: bool,
+    /// The bytes in the element.
+    size: u32,
     members: Vec<(&'a Inst, Field)>,
     /// The offsets in the element that have been written since the first load.
     written: Vec<u32>,
@@ -39,25 +46,58 @@ impl Open<'_> {
     }
 }
 
-/// Whether two addresses name cells of one size in one element.
-fn same_element(a: &Address, b: &Address) -> bool {
-    let key =
-        |at: &Address| (at.memory, at.index, at.stride, at.cell.size(), at.offset < at.stride);
-    key(a) == key(b) && a.offset < a.stride
+/// Whether two addresses differ only in their offset.
+fn same_row(a: &Address, b: &Address) -> bool {
+    let key = |at: &Address| (at.memory, at.index, at.stride, at.cell.size());
+    key(a) == key(b)
+}
+
+/// Says which element an access is in.
+struct Elements<'a> {
+    module: &'a Module,
+    shapes: &'a Shapes,
+    /// The values that are another plus a constant, which is less than any shared memory's length.
+    sums: FxHashMap<Value, (Value, u32)>,
+}
+
+impl<'a> Elements<'a> {
+    fn new(module: &'a Module, function: &Function, shapes: &'a Shapes) -> Self {
+        let mut sums = FxHashMap::default();
+        function.body.walk(&mut |statement| {
+            if let Inst::Let(sum, Op::Binary(Binary::Add, a, b)) = statement.inst
+                && function.ty(sum).is_integer()
+                && let Some(ahead) = function.as_constant(b).filter(|&ahead| ahead < 1 << 24)
+            {
+                sums.insert(sum, (a, ahead as u32));
+            }
+        });
+        Elements { module, shapes, sums }
+    }
+
+    /// The same cell as a field of an element, and that element's size, if a bundle could gain.
+    fn field(&self, address: &Address) -> Option<(Address, u32)> {
+        let Address { index, stride, offset, cell, memory } = *address;
+        let (base, ahead) = self.sums.get(&index).copied().unwrap_or((index, 0));
+        match (&self.module.memory(memory).space, self.shapes.get(index)) {
+            (Space::Private { .. }, _) | (_, Shape::UNIFORM) => None,
+            (Space::Shared { .. }, shape @ Shape::Affine(cells @ 2..=MAX_CELLS))
+                if (stride, offset) == (cell.size(), 0) && self.shapes.get(base) == shape =>
+            {
+                let field = Address { index: base, offset: ahead * stride, ..*address };
+                Some((field, cells as u32 * stride))
+            }
+            _ => (stride > cell.size() && offset < stride).then_some((*address, stride)),
+        }
+    }
 }
 
 impl Bundles {
-    pub(crate) fn of(module: &Module, body: &Block, shapes: &Shapes) -> Bundles {
-        let mut bundles = Bundles::default();
-        let wanted = |address: &Address| {
-            address.stride > address.cell.size()
-                && shapes.get(address.index) != Shape::UNIFORM
-                && !matches!(module.memory(address.memory).space, Space::Private { .. })
-        };
-        bundles.block(module, body, &wanted);
-        body.walk(&mut |statement| {
-            statement.inst.blocks(|block| bundles.block(module, block, &wanted))
-        });
+    pub(crate) fn of(module: &Module, function: &Function, shapes: &Shapes) -> Bundles {
+        let (mut bundles, elements) = (Bundles::default(), Elements::new(module, function, shapes));
+        bundles.block(&function.body, &elements);
+        function
+            .body
+            .walk(&mut |statement| statement.inst.blocks(|block| bundles.block(block, &elements)));
         bundles
     }
 
@@ -65,7 +105,7 @@ impl Bundles {
         self.0.get(&std::ptr::from_ref(inst)).map(Vec::as_slice)
     }
 
-    fn block(&mut self, module: &Module, block: &Block, wanted: &impl Fn(&Address) -> bool) {
+    fn block(&mut self, block: &Block, elements: &Elements<'_>) {
         let mut open: Vec<Open<'_>> = Vec::new();
         for inst in block.statements.iter().map(|statement| &statement.inst) {
             let (stores, address, value) = match inst {
@@ -77,41 +117,51 @@ impl Bundles {
                     continue;
                 }
             };
+            let field = elements.field(address);
+            let address = field.as_ref().map_or(address, |field| &field.0);
+            let in_row = |bundle: &Open<'_>| field.is_some() && same_row(bundle.first(), address);
+            let same_element = |bundle: &Open<'_>| {
+                in_row(bundle)
+                    && bundle.first().offset / bundle.size == address.offset / bundle.size
+            };
             let ends = |bundle: &mut Open<'_>| match (bundle.stores, stores) {
                 _ if bundle.first().memory != address.memory => false,
-                _ if !same_element(bundle.first(), address) => bundle.stores || stores,
+                _ if !in_row(bundle) => bundle.stores || stores,
+                _ if !same_element(bundle) => false,
                 (true, _) => bundle.has(address.offset),
                 (false, true) => (bundle.written.push(address.offset), false).1,
                 (false, false) => bundle.written.contains(&address.offset),
             };
             open.extract_if(.., ends).for_each(|bundle| self.close(bundle));
             let member = (inst, (*address, value));
-            match open.iter().position(|b| b.stores == stores && same_element(b.first(), address)) {
+            match open.iter().position(|b| b.stores == stores && same_element(b)) {
                 Some(position) => {
                     open[position].members.push(member);
                     if stores
                         && matches!(
-                            module.memory(address.memory).space,
+                            elements.module.memory(address.memory).space,
                             Space::Global { access: Access::Own, .. }
                         )
                     {
-                        let loads =
-                            open.iter().find(|b| !b.stores && same_element(b.first(), address));
+                        let loads = open.iter().find(|b| !b.stores && same_element(b));
                         open[position].unchanged = loads.map_or_else(Vec::new, Open::still_loaded);
                     }
                 }
-                None if wanted(address) && open.len() < MAX_OPEN => {
+                None if let Some((_, size)) = field => {
                     // Stores that are still put off will be made after this bundle's loads.
-                    let pending =
-                        open.iter().filter(|b| b.stores && same_element(b.first(), address));
+                    let pending = open.iter().filter(|b| b.stores && same_element(b));
                     let written =
                         pending.flat_map(|b| &b.members).map(|(_, field)| field.0.offset).collect();
                     open.push(Open {
                         stores,
+                        size,
                         members: vec![member],
                         written,
                         unchanged: Vec::new(),
                     });
+                    if open.len() > MAX_OPEN {
+                        self.close(open.remove(0));
+                    }
                 }
                 None => {}
             }

@@ -4,6 +4,7 @@ mod idioms;
 mod indices;
 mod launches;
 mod listing;
+mod transposing;
 
 use crate::Cpu;
 use crate::compile::Tuning;

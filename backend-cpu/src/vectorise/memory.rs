@@ -112,6 +112,10 @@ impl<T: Target> Vectoriser<'_, T> {
             }
             Type::I64 => {}
             _ if narrow && !self.is_global(address) => {}
+            // A bundle's index may be below zero, and its offsets make up for that.
+            _ if !self.is_global(address) => {
+                index = self.convert(Convert::SignExtend, &index, Type::I64);
+            }
             _ if narrow && factor == 1 => {
                 index = self.binary_with(Binary::Xor, &index, 1 << 31);
                 place = self.moved(place, u64::from(scale) << 31);

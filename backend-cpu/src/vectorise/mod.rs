@@ -97,7 +97,7 @@ pub(crate) fn vectorise<T: Target>(
         function,
         flow: &flow,
         shapes: &shapes,
-        bundles: &Bundles::of(module, &function.body, &shapes),
+        bundles: &Bundles::of(module, function, &shapes),
         values: vec![None; function.value_count()],
         definitions: FxHashMap::default(),
         copies: FxHashMap::default(),
