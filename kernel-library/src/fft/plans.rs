@@ -80,9 +80,10 @@ pub fn forget_plans() {
 
 #[test]
 fn the_plans_used_longest_ago_go_first() {
-    impl Plan for () {
-        fn make(_: &Device, _: usize) -> Result<()> {
-            Ok(())
+    struct Empty;
+    impl Plan for Empty {
+        fn make(_: &Device, _: usize) -> Result<Empty> {
+            Ok(Empty)
         }
 
         fn bytes(&self) -> usize {
@@ -91,10 +92,10 @@ fn the_plans_used_longest_ago_go_first() {
     }
     let (kept, device) = (Kept(Mutex::default()), Device::open("check").unwrap());
     let keep =
-        |len, bytes| kept.keep(Entry { device: device.clone(), len, bytes, plan: Arc::new(()) });
+        |len, bytes| kept.keep(Entry { device: device.clone(), len, bytes, plan: Arc::new(Empty) });
     let lengths = || kept.lock().iter().map(|entry| entry.len).collect::<Vec<_>>();
     (1..=4).for_each(|len| keep(len, MAX_BYTES / 4));
-    assert!(kept.find::<()>(&device, 1).is_some() && kept.find::<()>(&device, 5).is_none());
+    assert!(kept.find::<Empty>(&device, 1).is_some() && kept.find::<Empty>(&device, 5).is_none());
     keep(5, 1);
     assert_eq!(lengths(), [3, 4, 1, 5]);
     keep(6, 2 * MAX_BYTES);
