@@ -23,7 +23,7 @@ pub mod math;
 pub use anykern_core::lang::{Atomic, AtomicInteger, AtomicNumber, Float, Shareable, Thread};
 pub use anykern_core::types::DeviceType;
 pub use anykern_library::{algo, fft, linalg, random};
-pub use anykern_macros::{DeviceType, device, kernel};
+pub use anykern_macros::{DeviceType, device, kernel, parallel};
 pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
     MissingBackend, Number, Result, Shape, ShapeOf, Summable, View, ViewMut,
@@ -39,7 +39,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::{Array, ArrayMut, Device, Number, Result, Shape, Summable};
     pub use anykern_core::__private::*;
-    pub use anykern_runtime::{Argument, Launch};
+    pub use anykern_runtime::{Argument, Launch, parallel};
 }
 
 /// The examples in the manual are tests.
@@ -53,6 +53,7 @@ mod manual {
     }
 
     pages! {
+        loops: "../docs/loops.md", random: "../docs/random.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
         math: "../docs/math.md"

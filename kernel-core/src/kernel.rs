@@ -1,7 +1,9 @@
 //! A lowered kernel: its thread module, and what that module's inputs and outputs mean.
 
 use crate::ir::{FunctionId, Module};
+use crate::printing;
 use crate::types::{DataType, Primitive};
+use anykern_syntax::{Format, Hole};
 
 /// One instance of a `#[kernel]` function. Its `TypeId` is the key under which it is compiled.
 ///
@@ -41,7 +43,7 @@ pub struct Kernel {
     pub module: Module,
     /// How a launch calls it.
     pub signature: Signature,
-    /// The ways in which it can fault.
+    /// The ways in which it can fault, and what it can [print](crate::printing).
     pub sites: Vec<FaultSite>,
     /// The functions that stand for collectives, and the type of what they combine. Each takes the
     /// thread's [`Input::LocalIndex`] and a value, and returns one of that type. They get their
@@ -163,26 +165,38 @@ pub enum Input {
     Total(usize),
 }
 
-/// What to tell the user when one [`Check`](crate::ir::Inst::Check) fails.
+/// What to tell the user when one [`Check`](crate::ir::Inst::Check) fails, or a thread prints.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FaultSite {
     /// The source file.
     pub file: String,
     /// The line in it.
     pub line: u32,
-    /// The text before, between and after the values: one piece more than there are values.
+    /// The text before, between and after the holes: one piece more than there are of those.
     pub text: Vec<String>,
-    /// How to read each of the check's values. There are at most [`FaultSite::MAX_VALUES`].
+    /// Which value each hole shows, and how.
+    pub holes: Vec<Hole>,
+    /// How to read each of the values. A check has at most [`FaultSite::MAX_VALUES`].
     pub values: Vec<Primitive>,
 }
 
 impl FaultSite {
-    /// The most values that one site shows.
+    /// The most values that one check shows.
     pub const MAX_VALUES: usize = 8;
 
-    /// The message, given the bits of the check's values.
+    /// The holes that show so many values in turn, as `{:?}` does.
+    pub fn plain_holes(count: usize) -> Vec<Hole> {
+        (0..count as u32).map(|value| Hole { value, format: Format::DEBUG }).collect()
+    }
+
+    /// The message, given the bits of the values.
     pub fn message(&self, values: &[u64]) -> String {
-        let mut shown = self.values.iter().zip(values).map(|(ty, &bits)| ty.show(bits));
-        self.text.iter().map(|text| text.clone() + &shown.next().unwrap_or_default()).collect()
+        let show = |hole: &Hole| {
+            let at = hole.value as usize;
+            Some(printing::number(*self.values.get(at)?, *values.get(at)?, hole.format, values))
+        };
+        let mut shown = self.holes.iter().map(show);
+        let pieces = self.text.iter();
+        pieces.map(|text| text.clone() + &shown.next().flatten().unwrap_or_default()).collect()
     }
 }

@@ -36,6 +36,8 @@ pub mod math;
 
 pub mod passes;
 
+pub mod printing;
+
 mod soft;
 
 #[cfg(any(test, feature = "testing"))]

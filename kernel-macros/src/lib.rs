@@ -11,6 +11,7 @@ mod generics;
 mod item;
 mod names;
 mod options;
+mod parallel;
 
 use options::Options;
 use proc_macro::TokenStream;
@@ -60,6 +61,22 @@ pub fn device(options: TokenStream, input: TokenStream) -> TokenStream {
 pub fn derive_device_type(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     item::device_type::expand(&input).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Runs the iterations of a `for` loop at once, on a device, and gives an `anykern::Result`.
+///
+/// ```text
+/// parallel!(for i in 0..n { y[i] += a * x[i]; })?;
+/// parallel!(for (i, j) in (0..h, 0..w) { to[[j, i]] = from[[i, j]]; })?;
+/// let energy = parallel!(sum for i in 0..n { 0.5 * m[i] * v[i] * v[i] })?; // Or `min`, or `max`.
+/// ```
+///
+/// The body is kernel code. It may read the numbers and other `DeviceType`s around it, and read and
+/// write the elements of host arrays and `Buffer`s. Before the loop may stand `device = &device,`
+/// `fast_math,` and `crate = path,`. The manual's page is `docs/loops.md`.
+#[proc_macro]
+pub fn parallel(input: TokenStream) -> TokenStream {
+    parallel::expand(input.into()).into()
 }
 
 /// Declares the methods that kernels have on one of core's types. For anykern's own use.

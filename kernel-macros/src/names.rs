@@ -32,6 +32,11 @@ pub(crate) fn text(name: &Ident) -> String {
     name.unraw().to_string()
 }
 
+/// Stable Rust shows a span's hygiene only in its `Debug` text, as `#12 bytes(..)`.
+pub(crate) fn hygiene(name: &Ident) -> Option<u32> {
+    format!("{:?}", name.span()).strip_prefix('#')?.split(' ').next()?.parse().ok()
+}
+
 pub(crate) fn member(member: &Member) -> String {
     match member {
         Member::Named(name) => text(name),

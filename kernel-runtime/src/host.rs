@@ -16,6 +16,7 @@ pub(crate) struct ElementType {
     pub(crate) id: TypeId,
     pub(crate) name: fn() -> &'static str,
     pub(crate) layout: Layout,
+    host_size: usize,
     pub(crate) describe: fn() -> DataType,
     encode: unsafe fn(*mut u8, Run, &mut [u8]),
     decode: unsafe fn(*mut u8, Run, &[u8]) -> Result<()>,
@@ -28,6 +29,7 @@ impl ElementType {
                 id: TypeId::of::<T>(),
                 name: type_name::<T>,
                 layout: T::LAYOUT,
+                host_size: size_of::<T>(),
                 describe: DataType::of::<T>,
                 encode: encode::<T>,
                 decode: decode::<T>,
@@ -130,6 +132,19 @@ impl<'a> HostSlice<'a> {
     pub(crate) fn with_shape(self, shape: &'a [usize]) -> Self {
         assert_eq!(shape.iter().product::<usize>(), self.len);
         HostSlice { shape: Some(shape), ..self }
+    }
+
+    pub(crate) fn is_strided(&self) -> bool {
+        self.strides.is_some()
+    }
+
+    /// Keeps only the elements of this shape from `first` on. With strides, those must be all.
+    pub(crate) fn keep(&mut self, first: usize, shape: &'a [usize]) {
+        let len: usize = shape.iter().product();
+        assert!(first <= self.len && len <= self.len - first);
+        assert!(!self.is_strided() || self.shape() == shape);
+        self.start = self.start.wrapping_add(first * self.element.host_size);
+        (self.len, self.shape) = (len, Some(shape));
     }
 
     pub(crate) fn len(&self) -> usize {

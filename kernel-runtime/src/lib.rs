@@ -13,7 +13,6 @@ mod kernel;
 mod launch;
 #[cfg(feature = "ndarray")]
 mod ndarray;
-mod number;
 mod shape;
 pub mod support;
 #[cfg(test)]
@@ -21,12 +20,12 @@ mod tests;
 mod view;
 
 pub use anykern_core::backend::DeviceKind;
+pub use anykern_core::types::{Number, Summable};
 pub use array::{Array, ArrayMut};
 pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
 pub use device::{Device, MissingBackend};
 pub use error::{Error, Result};
-pub use launch::{Argument, Launch};
-pub use number::{Number, Summable};
+pub use launch::{Argument, Launch, parallel};
 pub use shape::{Shape, ShapeOf};
 pub use view::{View, ViewMut};
 

@@ -5,10 +5,12 @@
 //! sites: the lowering resolves their calls by the values that it finds.
 
 mod encoding;
+mod format;
 mod tree;
 
 pub use encoding::Encode;
+pub use format::{Align, Count, Format, Hole, Style};
 pub use tree::{
     Arm, BinaryOp, Block, Bound, Closure, Expr, ExprKind, Function, LabelId, Line, Local, LocalId,
-    Number, Pattern, SiteId, Statement, TypeRef, Typed, UnaryOp, Variable,
+    Message, Number, Pattern, SiteId, Statement, TypeRef, Typed, UnaryOp, Variable,
 };

@@ -1,6 +1,7 @@
 //! The nodes of the tree. Names of locals and labels have been resolved.
 #![allow(missing_docs, reason = "the nodes mirror Rust's own grammar")]
 
+use crate::Hole;
 use crate::encoding::{Encode, nodes};
 use std::rc::Rc;
 
@@ -78,7 +79,7 @@ nodes! {
     enum ExprKind {
         Bool { value: bool },
         Literal { number: Number, ty: TypeRef },
-        /// The message of an `expect`.
+        /// The message of an `expect`, or a literal to format.
         Text { text: String },
         Local { variable: Variable },
         Constant { site: SiteId },
@@ -120,8 +121,16 @@ nodes! {
         Continue { label: LabelId },
         Return { value: Option<Box<Expr>> },
         Try { operand: Box<Expr> },
-        /// `text` has one piece more than `shown` has indices into `values`.
-        Panic { text: Vec<String>, shown: Vec<u32>, values: Vec<Expr> },
+        Panic { message: Message },
+        Print { to_stderr: bool, message: Message },
+    }
+
+    /// A format string and its arguments.
+    struct Message {
+        /// One piece more than there are holes.
+        text: Vec<String>,
+        holes: Vec<Hole>,
+        values: Vec<Expr>,
     }
 
     #[derive(Copy)]

@@ -4,6 +4,7 @@ mod cases;
 mod check;
 mod language;
 mod library;
+mod loops;
 mod mapping;
 mod math;
 mod optimiser;

@@ -15,7 +15,8 @@ pub use report::Finding;
 use crate::interpret::{Grid, Program, Stop};
 use crate::ir::{Access, Space};
 use crate::kernel::{FaultSite, Input, Kernel};
-use crate::mapping::{self, GroupShape};
+use crate::mapping::{self, ExtraBinding, GroupShape};
+use crate::printing;
 use place::{Place, Shape};
 
 /// What to look for.
@@ -123,6 +124,10 @@ impl Inspection {
         };
         let mut bindings: Vec<_> =
             arguments.iter_mut().map(|argument| std::mem::take(&mut argument.bytes)).collect();
+        if printing::prints(&self.kernel) {
+            bindings.resize(ExtraBinding::Log.number(&self.kernel.signature) as usize, Vec::new());
+            bindings.push(printing::full_log());
+        }
         let group_size = self.group.size() as usize;
         let groups = (grid.iter().product::<usize>() / group_size) as u64;
         let threads = Grid { groups, group_size, find_races: self.find_races };

@@ -88,6 +88,7 @@ impl Operation {
             file: files[at.file as usize].clone(),
             line: at.line,
             text: format!("`{}` makes a NaN", self.pattern).split("{}").map(String::from).collect(),
+            holes: FaultSite::plain_holes(self.operands.len()),
             values: self.operands.iter().map(primitive).collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::front::{On, Op, Operand, Scalar, Zero, op};
 use crate::math::generic::Routines;
-use crate::types::DeviceType;
+use crate::types::{DeviceType, Number};
 use anykern_macros::builtin;
 use std::fmt::{Debug, Display};
 use std::iter::{Product, Sum};
@@ -28,6 +28,7 @@ pub trait Float:
     + Product
     + for<'a> Sum<&'a Self>
     + DeviceType
+    + Number
     + Twins
 {
     /// 0.
@@ -144,7 +145,7 @@ pub trait FloatMethods<T: Twins>: Sized {
         (self.to_bits() & magnitude | sign.to_bits() & !magnitude).as_float()
     }
     fn clamp(self, min: T, max: T) -> T {
-        assert!(min <= max, "min > max, or either was NaN. min = {min}, max = {max}");
+        assert!(min <= max, "min > max, or either was NaN. min = {min:?}, max = {max:?}");
         let raised = if self < min { min } else { self };
         if raised > max { max } else { raised }
     }

@@ -181,13 +181,13 @@ pub trait ResultMethods<T, E>: Sized {
     fn unwrap(self) -> T {
         match self {
             Ok(x) => x,
-            Err(error) => panic!("called `Result::unwrap()` on an `Err` value: {error}"),
+            Err(error) => panic!("called `Result::unwrap()` on an `Err` value: {error:?}"),
         }
     }
     fn expect(self, message: &str) -> T {
         match self {
             Ok(x) => x,
-            Err(error) => panic!("{message}: {error}"),
+            Err(error) => panic!("{message}: {error:?}"),
         }
     }
     fn unwrap_or(self, default: T) -> T {

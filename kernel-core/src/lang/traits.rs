@@ -124,7 +124,7 @@ impl Provided {
     }
     fn clamp(x: T, low: T, high: T, cmp: F) {
         if is_scalar(x) {
-            assert!(low <= high, "min > max. min = {low}, max = {high}");
+            assert!(low <= high, "min > max. min = {low:?}, max = {high:?}");
             x.max(low).min(high)
         } else {
             assert!(cmp(&low, &high).is_le(), "min > max");

@@ -5,7 +5,7 @@ use super::value::{Kind, Place, Value};
 use super::{Lowered, Lowering};
 
 /// The number of references around a type, and the type inside them.
-fn references(mut name: &str) -> (usize, &str) {
+pub(super) fn references(mut name: &str) -> (usize, &str) {
     let mut count = 0;
     while let Some(rest) = name.strip_prefix('&') {
         (count, name) = (count + 1, rest.strip_prefix("mut ").unwrap_or(rest));

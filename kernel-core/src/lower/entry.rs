@@ -2,7 +2,7 @@
 
 use super::call::{Function, Resolved, Source};
 use super::value::{Global, Kind, Len, Place, Value};
-use super::{Lowered, Lowering, Stop};
+use super::{Lowered, Lowering, Nest, Stop};
 use crate::front::{Callee, KernelDefinition, Routine};
 use crate::ir::{self, Access, Builder, Exit, FunctionId, Module, Space, Type};
 use crate::kernel::{Input, Kernel, Parameter, Passing, Rejection, Signature};
@@ -34,7 +34,12 @@ impl Options {
 
 /// Lowers a kernel and all that it calls.
 pub fn kernel(definition: fn() -> KernelDefinition, options: Options) -> Result<Kernel, Rejection> {
-    let lower = move || Lowering::new(Module::new(""), options).kernel(definition());
+    on_large_stack(move || Lowering::new(Module::new(""), options).kernel(definition(), None))
+}
+
+pub(super) fn on_large_stack<T: Send + 'static>(
+    lower: impl Fn() -> T + Copy + Send + 'static,
+) -> T {
     match std::thread::Builder::new().stack_size(STACK_SIZE).spawn(lower) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(_) => lower(),
@@ -75,12 +80,16 @@ impl Lowering {
         self.inline(&instance, args)
     }
 
-    fn kernel(mut self, definition: KernelDefinition) -> Result<Kernel, Rejection> {
+    pub(super) fn kernel(
+        mut self,
+        definition: KernelDefinition,
+        nest: Option<&Nest>,
+    ) -> Result<Kernel, Rejection> {
         self.module.fast_math = definition.fast_math;
         self.module.name = self.outermost(definition.function).tree.name.clone();
         self.input(Input::Index, Type::I64);
         let mut arguments = Vec::new();
-        let exit = match self.thread(&definition, &mut arguments) {
+        let exit = match self.thread(&definition, nest, &mut arguments) {
             Ok(cells) => Exit::Return(cells),
             Err(Stop::Exit(exit)) => exit,
             Err(Stop::Reject(at, message)) => {
@@ -107,6 +116,7 @@ impl Lowering {
     fn thread(
         &mut self,
         definition: &KernelDefinition,
+        nest: Option<&Nest>,
         arguments: &mut Vec<Parameter>,
     ) -> Lowered<Vec<ir::Value>> {
         let types = definition.parameters.iter().flatten().map(|parameter| &parameter.ty);
@@ -131,6 +141,10 @@ impl Lowering {
             }
             args.push(self.argument(arguments.len(), &parameter, &seen)?);
             arguments.push(parameter);
+        }
+        self.log.follow(arguments);
+        if let Some(nest) = nest {
+            args = self.nest_arguments(nest, args)?;
         }
         let (result, mut cells) = (self.call_outermost(definition.function, args)?, Vec::new());
         self.cells_of(&definition.result, Some(&result), &mut cells)?;

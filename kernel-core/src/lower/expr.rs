@@ -130,10 +130,8 @@ impl Lowering {
                 self.apply(callee, args)
             }
             ExprKind::Closure { closure } => self.closure(closure),
-            ExprKind::Panic { text, shown, values } => {
-                let values = self.exprs(values)?;
-                self.panic(text, &shown.iter().map(|&i| &values[i as usize]).collect::<Vec<_>>())
-            }
+            ExprKind::Panic { message } => self.panic(message),
+            ExprKind::Print { to_stderr, message } => self.print(*to_stderr, message),
             _ => self.control(expr),
         }
     }

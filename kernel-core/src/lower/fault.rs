@@ -1,31 +1,18 @@
 //! Checks, panics, and the messages that they leave.
 
-use super::value::{Kind, Place, Scalar, Value};
+use super::message::Draft;
+use super::value::{Place, Scalar, Value};
 use super::{Lowered, Lowering, UNREACHABLE};
-use crate::ir::{Inst, SiteId};
+use crate::ir::{self, Inst, SiteId};
 use crate::kernel::FaultSite;
 use crate::types::Primitive;
-use crate::{front::Adt, ir};
-use anykern_syntax::BinaryOp;
+use anykern_syntax::{BinaryOp, Message};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(super) struct Sites {
     pub(super) all: Vec<FaultSite>,
     numbers: FxHashMap<FaultSite, SiteId>,
-}
-
-/// A message that is being put together.
-struct Message {
-    /// One piece more than there are values.
-    text: Vec<String>,
-    values: Vec<Scalar>,
-}
-
-impl Message {
-    fn write(&mut self, text: &str) {
-        self.text.last_mut().into_iter().for_each(|piece| piece.push_str(text));
-    }
 }
 
 impl Lowering {
@@ -36,27 +23,40 @@ impl Lowering {
         text: &[impl AsRef<str>],
         values: &[Scalar],
     ) -> Lowered<()> {
+        self.check_with(condition, || Draft {
+            text: text.iter().map(|piece| piece.as_ref().to_owned()).collect(),
+            holes: FaultSite::plain_holes(values.len()),
+            values: values.to_vec(),
+            stream: None,
+        })
+    }
+
+    fn check_with(&mut self, condition: ir::Value, draft: impl FnOnce() -> Draft) -> Lowered<()> {
         let known = self.b.function.as_constant(condition);
         if known == Some(1) || self.options.trusted {
             return Ok(());
         }
+        let draft = draft();
+        let values = draft.values.iter().map(|value| value.ir).collect();
+        let site = self.site_of(draft);
+        self.b.push(Inst::Check { condition, site, values });
+        if known == Some(0) { Err(UNREACHABLE) } else { Ok(()) }
+    }
+
+    /// The site that has this message on the present line.
+    pub(super) fn site_of(&mut self, Draft { text, holes, values, .. }: Draft) -> SiteId {
         let site = FaultSite {
             file: self.module.files.get(self.b.at.file as usize).cloned().unwrap_or_default(),
             line: self.b.at.line,
-            text: text.iter().map(|piece| piece.as_ref().to_owned()).collect(),
+            text,
+            holes,
             values: values.iter().map(|value| value.ty).collect(),
         };
         let Sites { all, numbers } = &mut self.faults;
-        let site = *numbers.entry(site).or_insert_with_key(|site| {
+        *numbers.entry(site).or_insert_with_key(|site| {
             all.push(site.clone());
             SiteId(all.len() as u32 - 1)
-        });
-        self.b.push(Inst::Check {
-            condition,
-            site,
-            values: values.iter().map(|value| value.ir).collect(),
-        });
-        if known == Some(0) { Err(UNREACHABLE) } else { Ok(()) }
+        })
     }
 
     pub(super) fn check_index(&mut self, index: Scalar, len: ir::Value) -> Lowered<()> {
@@ -107,75 +107,16 @@ impl Lowering {
     }
 
     /// Always faults.
-    pub(super) fn panic(&mut self, text: &[String], shown: &[&Value]) -> Lowered {
-        let mut message = Message { text: vec![String::new()], values: Vec::new() };
-        for (position, piece) in text.iter().enumerate() {
-            message.write(piece);
-            if let Some(value) = shown.get(position) {
-                self.show(value, &mut message)?;
-            }
-        }
+    pub(super) fn fail(&mut self, text: &str) -> Lowered {
         let never = self.truth(false);
-        self.check(never, &message.text, &message.values)?;
+        self.check(never, &[text], &[])?;
         Err(UNREACHABLE)
     }
 
-    /// Writes a value much as `{:?}` would. What does not fit becomes `..`.
-    fn show(&mut self, value: &Value, message: &mut Message) -> Lowered<()> {
-        let room = FaultSite::MAX_VALUES - message.values.len();
-        match self.stripped(value)? {
-            Value::Record(Kind::Text(text), _) => message.write(&text),
-            Value::Scalar(scalar) if room > 0 => {
-                message.values.push(scalar);
-                message.text.push(String::new());
-            }
-            Value::Record(Kind::Tuple, fields) => self.show_list("(", &fields, ")", message)?,
-            Value::Record(Kind::Struct(adt), fields) => {
-                self.show_variant(adt, 0, &fields, message)?
-            }
-            Value::Enum(adt, tag, ref variants)
-                if let Some(variant) = self.b.function.as_constant(tag)
-                    && let Some(Some(fields)) = variants.get(variant as usize) =>
-            {
-                self.show_variant(adt, variant as usize, fields, message)?;
-            }
-            Value::Array(first, len) if len as usize <= room => {
-                let elements = self.elements(&Value::Array(first, len), len)?;
-                self.show_list("[", &elements, "]", message)?;
-            }
-            _ => message.write(".."),
-        }
-        Ok(())
-    }
-
-    fn show_variant(
-        &mut self,
-        adt: &Adt,
-        variant: usize,
-        fields: &[Value],
-        message: &mut Message,
-    ) -> Lowered<()> {
-        message.write(if adt.is_enum {
-            adt.variants[variant].name
-        } else {
-            adt.name.trim_start_matches("core::")
-        });
-        if fields.is_empty() { Ok(()) } else { self.show_list("(", fields, ")", message) }
-    }
-
-    fn show_list(
-        &mut self,
-        open: &str,
-        values: &[Value],
-        close: &str,
-        message: &mut Message,
-    ) -> Lowered<()> {
-        message.write(open);
-        for (position, value) in values.iter().enumerate() {
-            message.write(if position == 0 { "" } else { ", " });
-            self.show(value, message)?;
-        }
-        message.write(close);
-        Ok(())
+    /// The same, with the user's message.
+    pub(super) fn panic(&mut self, message: &Message) -> Lowered {
+        let (draft, never) = (self.draft(message, None)?, self.truth(false));
+        self.check_with(never, || draft)?;
+        Err(UNREACHABLE)
     }
 }

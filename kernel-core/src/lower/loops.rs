@@ -67,7 +67,7 @@ impl Lowering {
     }
 
     /// Runs `body` for each integer of `start..end`.
-    fn counted(
+    pub(super) fn counted(
         &mut self,
         way: Way,
         start: Scalar,

@@ -21,17 +21,21 @@ mod expr;
 mod fault;
 mod group;
 mod loops;
+mod message;
 mod native;
+mod nest;
 mod operator;
 mod outline;
 mod pattern;
 mod place;
+mod print;
 mod storage;
 mod traits;
 mod value;
 mod view;
 
 pub use entry::{Options, kernel, routine};
+pub use nest::{Capture, Counter, Nest, nest};
 
 use crate::ir::{self, Builder, Exit, Location, Module};
 use crate::kernel::{Collective, Input};
@@ -61,6 +65,7 @@ struct Lowering {
     module: Module,
     options: Options,
     faults: fault::Sites,
+    log: print::Log,
     nodes: storage::Nodes,
     tables: constant::Tables,
     callees: call::Callees,
@@ -97,6 +102,7 @@ impl Lowering {
             module,
             options,
             faults: fault::Sites::default(),
+            log: print::Log::default(),
             nodes: storage::Nodes::default(),
             tables: constant::Tables::default(),
             callees: call::Callees::default(),

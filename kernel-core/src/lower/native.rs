@@ -69,6 +69,7 @@ impl Lowering {
             (lang::FUNCTIONS, "array_from_fn", [f, len]) => Some(self.array_from_fn(f, len)?),
             ("slice", _, [Value::Ref(slice), rest @ ..]) => self.slice_method(name, slice, rest)?,
             ("View", _, [Value::Ref(view), index]) => Some(self.view_method(name, view, index)?),
+            ("OwnElement", "index", [own, _]) => self.stripped(own)?.fields().next().cloned(),
             ("core::Atomic", _, [Value::Ref(atomic), rest @ ..]) => {
                 Some(self.atomic_method(name, atomic, rest)?)
             }

@@ -414,6 +414,6 @@ impl Lowering {
 
     /// Where no case of an exhaustive list matches, which only a race can bring about.
     pub(super) fn changed_while_matched(&mut self) -> Lowered {
-        self.panic(&["another thread changed a value while it was matched".to_owned()], &[])
+        self.fail("another thread changed a value while it was matched")
     }
 }

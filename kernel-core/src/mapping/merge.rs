@@ -34,7 +34,8 @@ impl<'a> Merge<'a> {
         let fits = arguments.len() == 2
             && arguments.all(|a| a.passing == Passing::Value && a.ty == signature.result)
             && signature.inputs.iter().all(|i| matches!(i, Input::Index | Input::Cell { .. }))
-            && !super::uses_group(function);
+            && !super::uses_group(function)
+            && !crate::printing::prints(function);
         fits.then_some(Merge(function))
     }
 

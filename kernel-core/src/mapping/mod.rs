@@ -90,6 +90,8 @@ pub enum ExtraBinding {
     Faults,
     /// Arguments passed by value, when there are too many for parameters.
     Scalars,
+    /// What the threads [print](crate::printing).
+    Log,
 }
 
 impl ExtraBinding {

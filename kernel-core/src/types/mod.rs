@@ -3,9 +3,11 @@
 mod data_type;
 mod device_type;
 mod layout;
+mod number;
 mod primitive;
 
 pub use data_type::{CellAt, DataType, Field, Structure};
 pub use device_type::DeviceType;
 pub use layout::Layout;
+pub use number::{Number, Summable};
 pub use primitive::Primitive;

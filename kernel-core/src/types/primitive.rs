@@ -68,16 +68,4 @@ impl Primitive {
             bits << spare >> spare
         }
     }
-
-    /// The value with these low bits, as `{:?}` prints it.
-    pub fn show(self, bits: u64) -> String {
-        let bits = self.extend(bits);
-        match self {
-            Primitive::Bool => (bits != 0).to_string(),
-            Primitive::F32 => format!("{:?}", f32::from_bits(bits as u32)),
-            Primitive::F64 => format!("{:?}", f64::from_bits(bits)),
-            _ if self.is_signed() => (bits as i64).to_string(),
-            _ => bits.to_string(),
-        }
-    }
 }

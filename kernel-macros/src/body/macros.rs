@@ -1,13 +1,16 @@
 //! The macros that kernels know. Each is rewritten as plain code, and then walked.
 
 use super::Walker;
+use super::format::{Template, string_literal};
 use crate::names;
-use anykern_syntax::ExprKind;
-use proc_macro2::{Span, TokenStream};
+use anykern_syntax as tree;
+use anykern_syntax::{ExprKind, Message};
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Error, Expr, Ident, Lit, Macro, Pat, Token};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, Lit, Macro, Pat, Token};
 
 pub(super) const NO_ALLOCATION: &str =
     "kernels cannot allocate; use an array `[T; N]`, or take a slice `&mut [T]` as a parameter";
@@ -26,6 +29,20 @@ fn source(expr: &dyn quote::ToTokens) -> String {
     expr.to_token_stream().to_string().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// What a macro means, if plain code with `panic!` and `eprintln!` can say it.
+pub(crate) fn as_plain_code(call: &Macro) -> syn::Result<Option<Expr>> {
+    let at = call.bang_token.span;
+    let code = match names::text(names::last(&call.path)).as_str() {
+        "assert" => assert(&arguments(call)?, call)?,
+        "assert_eq" => assert_compared(quote_spanned!(at=> ==), &arguments(call)?, call)?,
+        "assert_ne" => assert_compared(quote_spanned!(at=> !=), &arguments(call)?, call)?,
+        "matches" => matches.parse2(call.tokens.clone())?,
+        "dbg" => dbg(&arguments(call)?, call),
+        _ => return Ok(None),
+    };
+    syn::parse2(quote!((#code))).map(Some)
+}
+
 impl Walker<'_> {
     pub(super) fn macro_call(&mut self, expr: &mut Expr) -> ExprKind {
         let Expr::Macro(syn::ExprMacro { mac, .. }) = expr else { unreachable!() };
@@ -38,106 +55,98 @@ impl Walker<'_> {
 
     fn known_macro(&mut self, call: &Macro, expr: &mut Expr) -> syn::Result<ExprKind> {
         let (name, at) = (names::text(names::last(&call.path)), call.bang_token.span);
-        let rewritten = match name.as_str() {
-            "panic" => return self.panic(None, arguments(call)?, expr),
-            "unreachable" => {
-                return self.panic(
-                    Some("internal error: entered unreachable code"),
-                    arguments(call)?,
-                    expr,
-                );
+        *expr = match name.as_str() {
+            "panic" | "unreachable" | "todo" | "unimplemented" => {
+                return self.panic(&name, arguments(call)?, expr);
             }
-            "todo" => return self.panic(Some("not yet implemented"), arguments(call)?, expr),
-            "unimplemented" => return self.panic(Some("not implemented"), arguments(call)?, expr),
-            "assert" => assert(&arguments(call)?, call)?,
-            "assert_eq" => assert_compared(quote_spanned!(at=> ==), &arguments(call)?, call)?,
-            "assert_ne" => assert_compared(quote_spanned!(at=> !=), &arguments(call)?, call)?,
+            "print" | "println" | "eprint" | "eprintln" => {
+                let mut template = Template::parse(arguments(call)?)?;
+                template.text.last_mut().into_iter().for_each(|end| end.extend(name.ends_with("ln").then_some('\n')));
+                let (message, witness) = self.message(template);
+                *expr = Expr::Verbatim(quote!(({ #witness })));
+                return Ok(ExprKind::Print { to_stderr: name.starts_with('e'), message });
+            }
             // A kernel means what a release build does.
-            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => quote!(()),
-            "matches" => matches.parse2(call.tokens.clone())?,
-            "cfg" => quote_spanned!(at=> const { #call }),
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => syn::parse_quote!((())),
+            "cfg" => syn::parse_quote_spanned!(at=> (const { #call })),
             "vec" | "format" => return Err(Error::new_spanned(&call.path, NO_ALLOCATION)),
-            _ => {
+            _ => as_plain_code(call)?.ok_or_else(|| {
                 let message = format!(
-                    "kernels cannot use `{name}!`; they have the `assert!` and `panic!` families and `matches!`, \
-                     and a `#[device]` function can replace a macro of your own"
+                    "kernels cannot use `{name}!`; they have the `assert!`, `panic!` and `println!` families, \
+                     `dbg!` and `matches!`, and a `#[device]` function can replace a macro of your own"
                 );
-                return Err(Error::new_spanned(&call.path, message));
-            }
+                Error::new_spanned(&call.path, message)
+            })?,
         };
-        *expr = syn::parse2(quote!((#rewritten)))?;
         Ok(self.expr(expr).kind)
     }
 
-    /// A panic whose message is `prefix`, then the format string and values in `arguments`.
     fn panic(
         &mut self,
-        prefix: Option<&str>,
+        name: &str,
         arguments: Vec<Expr>,
         expr: &mut Expr,
     ) -> syn::Result<ExprKind> {
-        let mut arguments = arguments.into_iter();
-        let (format, at) = match arguments.next().as_ref().map(names::ungrouped) {
-            Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(format), .. })) => (
-                prefix.map(|prefix| format!("{prefix}: ")).unwrap_or_default() + &format.value(),
-                format.span(),
-            ),
-            Some(other) => {
-                return Err(Error::new_spanned(
-                    other,
-                    "in a kernel, the message must be a string literal",
-                ));
-            }
-            None => (prefix.unwrap_or("explicit panic").to_owned(), Span::call_site()),
+        let opening = match name {
+            "unreachable" => "internal error: entered unreachable code",
+            "todo" => "not yet implemented",
+            "unimplemented" => "not implemented",
+            _ if arguments.is_empty() => "explicit panic",
+            _ => "",
         };
-        let (mut labels, mut values): (Vec<Option<String>>, Vec<Expr>) = arguments
-            .map(|argument| match argument {
-                Expr::Assign(syn::ExprAssign { left, right, .. }) => (Some(source(&left)), *right),
-                value => (None, value),
-            })
-            .unzip();
+        let colon = if opening.is_empty() || arguments.is_empty() { "" } else { ": " };
+        let mut template = Template::parse(arguments)?;
+        template.text[0].insert_str(0, &format!("{opening}{colon}"));
+        let (message, witness) = self.message(template);
+        *expr = Expr::Verbatim(quote!(({ #witness loop {} })));
+        Ok(ExprKind::Panic { message })
+    }
 
-        let (text, holes) = split_format(&format);
-        let (mut shown, mut next) = (Vec::new(), 0..);
-        for hole in holes {
-            let named = || labels.iter().position(|label| label.as_ref() == Some(&hole));
-            let position =
-                if hole.is_empty() { next.next() } else { hole.parse().ok().or_else(named) };
-            let position = match position {
-                Some(position) if position < values.len() => position,
-                Some(_) => return Err(Error::new(at, "this format string needs more arguments")),
-                None => {
-                    let mut name: Ident = syn::parse_str(&hole)
-                        .map_err(|_| Error::new(at, "invalid format string"))?;
-                    name.set_span(at);
-                    values.push(syn::parse_quote!(#name));
-                    labels.push(Some(hole));
-                    values.len() - 1
-                }
+    /// Gives the statements of the witness too.
+    fn message(&mut self, mut template: Template) -> (Message, TokenStream) {
+        let (mut values, mut witness) = (Vec::new(), TokenStream::new());
+        for (position, mut value) in std::mem::take(&mut template.values).into_iter().enumerate() {
+            let text = match names::ungrouped(&value) {
+                Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+                _ => None,
             };
-            shown.push(position as u32);
+            values.push(match text {
+                Some(text) => tree::Expr { at: Default::default(), kind: ExprKind::Text { text } },
+                None => self.expr(&mut value),
+            });
+            let ty = template.is_count(position).then(|| quote!(: &usize));
+            witness.extend(quote!(let _ #ty = &(#value);));
         }
-        let walked = self.list(&mut values);
-        *expr = Expr::Verbatim(quote!(({ #(let _ = &(#values);)* loop {} })));
-        Ok(ExprKind::Panic { text, shown, values: walked })
+        (Message { text: template.text, holes: template.holes, values }, witness)
     }
 }
 
-/// The text around the holes of a format string, and the argument that each hole names.
-fn split_format(format: &str) -> (Vec<String>, Vec<String>) {
-    let (mut text, mut holes, mut piece) = (Vec::new(), Vec::new(), String::new());
-    let mut letters = format.chars().peekable();
-    while let Some(letter) = letters.next() {
-        if matches!(letter, '{' | '}') && letters.next_if_eq(&letter).is_none() {
-            let hole: String = letters.by_ref().take_while(|&letter| letter != '}').collect();
-            holes.push(hole.split(':').next().unwrap_or_default().trim().to_owned());
-            text.push(std::mem::take(&mut piece));
-        } else {
-            piece.push(letter);
+fn dbg(values: &[Expr], call: &Macro) -> TokenStream {
+    let (at, start) = (call.bang_token.span, call.path.span().unwrap());
+    let place = escaped(&format!("[{}:{}:{}]", start.file(), start.line(), start.column()));
+    // Only the macro's own tokens keep their spacing, so their text is cut at the commas.
+    let all = source(&call.tokens);
+    let (mut pieces, value) = (all.split(','), names::hidden("__value", at));
+    let shown = values.iter().map(|expr| {
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        let is_whole = |text: &str| is_balanced(text) && syn::parse_str::<Expr>(text).is_ok();
+        while !is_whole(&text)
+            && let Some(more) = pieces.next()
+        {
+            text = format!("{text},{more}");
         }
+        let format = format!("{place} {} = {{:#?}}", escaped(text.trim()));
+        quote_spanned!(at=> match (#expr) { #value => { eprintln!(#format, &#value); #value } })
+    });
+    match values {
+        [] => quote_spanned!(at=> eprintln!(#place)),
+        _ => quote!((#(#shown),*)),
     }
-    text.push(piece);
-    (text, holes)
+}
+
+/// rustc reports text with an open bracket as an error of its own, if it is asked to parse that.
+fn is_balanced(text: &str) -> bool {
+    text.matches(['(', '[', '{']).count() == text.matches([')', ']', '}']).count()
 }
 
 fn assert(arguments: &[Expr], call: &Macro) -> syn::Result<TokenStream> {
@@ -157,19 +166,14 @@ fn assert_compared(op: TokenStream, arguments: &[Expr], call: &Macro) -> syn::Re
     let at = call.bang_token.span;
     let (left, right) = (names::hidden("__left", at), names::hidden("__right", at));
     let (custom, span, values) = match message {
-        [Expr::Lit(syn::ExprLit { lit: Lit::Str(format), .. }), values @ ..] => {
+        [format, values @ ..] => {
+            let format = string_literal(format)?;
             (format!(": {}", format.value()), format.span(), values)
-        }
-        [other, ..] => {
-            return Err(Error::new_spanned(
-                other,
-                "in a kernel, the message must be a string literal",
-            ));
         }
         [] => (String::new(), at, message),
     };
     let format = format!(
-        "assertion `left {op} right` failed{custom} (left: {{__left}}, right: {{__right}})"
+        "assertion `left {op} right` failed{custom} (left: {{__left:?}}, right: {{__right:?}})"
     );
     let format = syn::LitStr::new(&format, span);
     Ok(quote_spanned!(at=> match (&(#a), &(#b)) {

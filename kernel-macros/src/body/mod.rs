@@ -3,8 +3,9 @@
 mod call;
 mod control;
 mod expr;
+pub(crate) mod format;
 mod known;
-mod macros;
+pub(crate) mod macros;
 mod operator;
 mod pattern;
 mod scope;
@@ -43,6 +44,18 @@ pub(crate) fn definition(
     block: &Block,
     primitive_self: Option<&Type>,
 ) -> TokenStream {
+    definition_after(ak, name, signature, block, primitive_self, &TokenStream::new())
+}
+
+/// The same, where the witness starts with a `prologue` that settles the types written as `_`.
+pub(crate) fn definition_after(
+    ak: &TokenStream,
+    name: &str,
+    signature: &Signature,
+    block: &Block,
+    primitive_self: Option<&Type>,
+    prologue: &TokenStream,
+) -> TokenStream {
     let mut walker = Walker::new(Some(ak));
     walker.primitive_impl =
         primitive_self.filter(|_| signature.receiver().is_some()).map(|ty| (&signature.ident, ty));
@@ -66,7 +79,7 @@ pub(crate) fn definition(
         '__witness: {
             break '__witness;
             #assertions
-            let _ = |#(#params),*| #output { loop {}; #block };
+            let _ = |#(#params),*| #output { loop {}; #prologue #block };
         }
         let mut #constants = #ak::Constants::default();
         #ak::body(#tree, &[#(#sites),*], #constants)

@@ -87,13 +87,9 @@ impl Scope {
     }
 }
 
-/// Stable Rust shows a span's hygiene only in its `Debug` text, as `#12 bytes(..)`. If that ever
-/// changes, no two spans are alike, and rustc is asked about every shadowed name.
+/// If hygiene cannot be read, no two spans are alike, and rustc is asked about every shadowed name.
 fn same_hygiene(a: &Ident, b: &Ident) -> bool {
-    let context = |name: &Ident| {
-        format!("{:?}", name.span()).strip_prefix('#')?.split(' ').next()?.parse::<u32>().ok()
-    };
-    context(a).is_some_and(|a| Some(a) == context(b))
+    names::hygiene(a).is_some_and(|a| Some(a) == names::hygiene(b))
 }
 
 impl Walker<'_> {

@@ -18,10 +18,10 @@ pub(crate) use pace::Pace;
 
 use crate::{Device, Error, Result, cache, lock};
 use anykern_core::ir::{Module, Type};
-use anykern_core::kernel::{Kernel, KernelSource, Passing, Signature};
+use anykern_core::kernel::{FaultSite, Kernel, KernelSource, Passing, Signature};
 use anykern_core::mapping::{self, FaultRecord, GroupShape, Merge, Partials, Reduction};
 use anykern_core::types::CellAt;
-use anykern_core::{passes, validate};
+use anykern_core::{passes, printing, validate};
 use chain::Chain;
 use dump::Dump;
 use form::Forms;
@@ -37,6 +37,8 @@ pub(crate) struct Prepared {
     pub(crate) needs_group: bool,
     /// The arguments whose [values](Prepared::for_values) it must be given before that.
     needs_values: &'static [usize],
+    /// Whether a launch needs a log.
+    pub(crate) prints: bool,
     /// For each argument that is passed in parameters, where its cells are.
     pub(crate) cells: Vec<Vec<CellAt>>,
     /// The host types of the arguments and the result, once they are known to fit the signature.
@@ -99,6 +101,7 @@ impl Prepared {
         Ok(Prepared {
             cells: cells.collect(),
             accepted_types: vec![OnceLock::new(); kernel.signature.arguments.len() + 1],
+            prints: printing::prints(&kernel),
             kernel,
             needs_group: false,
             needs_values: &[],
@@ -184,7 +187,10 @@ impl Prepared {
 
     pub(crate) fn as_merge(&self) -> Result<Merge<'_>> {
         Merge::new(&self.kernel).ok_or_else(|| Error::Argument {
-            message: format!("`{}` must take two values of the type that it returns", self.name()),
+            message: format!(
+                "`{}` must take two values of the type that it returns, and cannot print",
+                self.name()
+            ),
         })
     }
 
@@ -199,6 +205,10 @@ impl Prepared {
 
     pub(crate) fn signature(&self) -> &Signature {
         &self.kernel.signature
+    }
+
+    pub(crate) fn sites(&self) -> &[FaultSite] {
+        &self.kernel.sites
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -1,6 +1,7 @@
 //! A launch whose arguments are known to fit its kernel, and the course of one that does not reduce.
 
 use super::argument::Role;
+use super::log::Log;
 use super::pass::{Pass, Values};
 use super::staging::{Staged, Staging};
 use super::{Argument, Launch};
@@ -20,6 +21,7 @@ pub(super) struct Call {
     pub(super) grid: Extents,
     pub(super) threads: usize,
     pub(super) group: Option<GroupShape>,
+    pub(super) log: Option<Log>,
 }
 
 impl Call {
@@ -42,7 +44,8 @@ impl Call {
             Some(shape) if kernel.needs_group => fixed.for_group(shape)?,
             _ => fixed,
         };
-        let call = Call { kernel: specialised, device, grid, threads, group };
+        let log = Log::new(specialised, &device, threads)?;
+        let call = Call { kernel: specialised, device, grid, threads, group, log };
         if call.device.backend() == "check" {
             call.inspect(kernel, arguments)?;
         }

@@ -6,6 +6,8 @@
 mod argument;
 mod call;
 mod inspect;
+mod log;
+pub mod parallel;
 mod pass;
 mod reduce;
 mod staging;

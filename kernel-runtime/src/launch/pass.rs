@@ -56,6 +56,9 @@ impl<'a> Pass<'a> {
             _ => unreachable!("`bound_by` gives the other inputs"),
         })?;
 
+        if let Some(log) = &call.log {
+            pass.spans.push(log.span());
+        }
         let limit = device.capabilities(true).max_binding_bytes;
         for (position, argument) in arguments.iter().enumerate() {
             match &argument.place {

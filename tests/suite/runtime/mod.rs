@@ -14,6 +14,7 @@ mod launching;
 #[cfg(target_os = "linux")]
 mod memory;
 mod ndarrays;
+mod printing;
 mod reductions;
 mod settings;
 mod sizes;

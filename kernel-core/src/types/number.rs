@@ -1,6 +1,6 @@
 //! The types that launches can reduce.
 
-use anykern_core::types::DeviceType;
+use super::DeviceType;
 use num_complex::Complex;
 
 /// An integer or a float: what `min` and `max` take.
