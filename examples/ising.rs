@@ -6,17 +6,9 @@
 mod support;
 
 use anykern::prelude::*;
+use anykern::random::Rng;
 
 const SWEEPS: usize = 600;
-
-/// A number from 0 to 1 for each counter, from the mixing function of SplitMix64.
-#[device]
-fn uniform(counter: u64) -> f32 {
-    let mut z = counter.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    (z >> 40) as f32 / (1 << 24) as f32
-}
 
 /// Tries to flip the spins on the black squares, or on the white. None of those are neighbours, so
 /// they can all be done at once and in place.
@@ -29,7 +21,7 @@ fn flip(t: Thread, step: usize, temperature: f32, mut spins: ViewMut<i32, 2>) {
     let field =
         spins[[before(i), j]] + spins[[after(i), j]] + spins[[i, before(j)]] + spins[[i, after(j)]];
     let cost = (2 * spins[[i, j]] * field) as f32;
-    if uniform((step * n * n + t.index()) as u64) < (-cost / temperature).exp() {
+    if Rng::new(step as u64, t.index()).uniform::<f32>() < (-cost / temperature).exp() {
         spins[[i, j]] *= -1;
     }
 }

@@ -6,6 +6,7 @@ mod check;
 mod contest;
 mod data;
 mod library;
+mod loops;
 mod selection;
 mod table;
 mod timing;

@@ -1,7 +1,7 @@
 //! Which workloads a run asks for.
 
 use crate::contest::{Bench, Outcome};
-use crate::{Result, library, workloads};
+use crate::{Result, library, loops, workloads};
 
 pub(crate) struct Workload {
     pub(crate) name: &'static str,
@@ -21,6 +21,8 @@ const SECTIONS: &[(&str, &[Workload])] = &[
     ("library", library::algo::ALL),
     ("library", library::linalg::ALL),
     ("library", library::fft::ALL),
+    ("library", library::random::ALL),
+    ("loops", loops::ALL),
 ];
 
 /// The workloads that any of the filters names, or all if there is none, each with its section.

@@ -3,6 +3,7 @@
 pub(crate) mod algo;
 pub(crate) mod fft;
 pub(crate) mod linalg;
+pub(crate) mod random;
 
 use crate::Result;
 use crate::baseline::{Arithmetic, Routine, Vendor};

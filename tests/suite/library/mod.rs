@@ -1,2 +1,3 @@
 //! The library, against independent crates and published values.
 mod fft;
+mod random;
