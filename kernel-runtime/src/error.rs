@@ -61,10 +61,10 @@ pub enum Error {
         /// Which argument, and why.
         message: String,
     },
-    /// `min` or `max` was asked of no threads.
+    /// `min` or `max` was asked of no threads, or of an empty array.
     #[non_exhaustive]
     Empty {
-        /// The kernel's name.
+        /// The name of the kernel, or of the library's function.
         kernel: String,
     },
     /// An element that was read back holds an invalid `bool` or enum, as a race can leave it.
@@ -131,7 +131,7 @@ impl fmt::Display for Error {
             | Error::Argument { message }
             | Error::NoDevice { message } => f.write_str(message),
             Error::Empty { kernel } => {
-                write!(f, "kernel `{kernel}` has an empty grid, so there is no minimum or maximum")
+                write!(f, "`{kernel}` has no values to compare, so there is no minimum or maximum")
             }
             Error::InvalidValue { ty, index } => write!(
                 f,

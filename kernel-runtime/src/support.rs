@@ -17,6 +17,16 @@ pub fn argument_error(call: &str, problem: impl Display) -> Error {
     Error::Argument { message: format!("`{call}`: {problem}") }
 }
 
+/// An [`Error::Empty`] from a function of the library.
+pub fn empty_error(call: &str) -> Error {
+    Error::Empty { kernel: call.into() }
+}
+
+/// An [`Error::Limit`], if the need is over the limit.
+pub fn check_limit(what: &'static str, needed: u64, limit: u64) -> Result<(), Error> {
+    Error::check_limit(what, needed, limit)
+}
+
 /// What a device can do, to choose a schedule by. No result may depend on it.
 pub fn capabilities(device: &Device) -> &'static Capabilities {
     device.capabilities(true)

@@ -81,7 +81,17 @@ pub fn view_parameter<V: ViewParameter>(name: &str) -> Option<Parameter> {
     note = "`reduce` needs a `#[device]` function of type `{S}`"
 )]
 pub trait MergeFunction<S>: 'static {
-    /// The instance of that type.
+    /// The instance of that type, on the host.
+    const FUNCTION: S;
+    /// The same in a kernel.
+    fn callee() -> Callee;
+}
+
+/// As [`MergeFunction`], for a function that takes one argument and returns `bool`.
+pub trait PredicateFunction<S>: 'static {
+    /// The instance of that type, on the host.
+    const FUNCTION: S;
+    /// The same in a kernel.
     fn callee() -> Callee;
 }
 

@@ -13,8 +13,8 @@ pub use callee::{
 };
 pub use data::{Adt, Data, Datum, Declared, Variant};
 pub use definition::{
-    KernelDefinition, KernelFunction, MergeFunction, Merging, ViewParameter, atomics_parameter,
-    parameter, thread_parameter, view_parameter,
+    KernelDefinition, KernelFunction, MergeFunction, Merging, PredicateFunction, ViewParameter,
+    atomics_parameter, parameter, thread_parameter, view_parameter,
 };
 pub use op::{IndexProbe, Op, Operand, Scalar, WithIndexMut, WithoutIndexMut};
 pub use site::{

@@ -1,9 +1,9 @@
-//! The bodies of collectives. Each has two barriers, whatever the size of the group.
+//! The bodies of collectives. Each has two barriers, or a scan three, whatever the size of the group.
 //!
 //! Every thread writes its value to its own slot of a scratch memory. Then a few *leaders* combine a
-//! run of slots each, and write their totals after the slots. Then every thread combines those.
-//! After the second barrier a thread reads only the totals and its own slot, so the next collective
-//! can use the same memory at once.
+//! run of slots each, and write their totals after the slots. Then every thread combines those,
+//! or in a scan each leader does, for its whole run. After the last barrier a thread reads no slot but
+//! its own, so the next collective can use the same memory at once.
 
 use super::operator::{Operator, Reduction, extend};
 use crate::ir::{
@@ -30,7 +30,7 @@ pub(super) fn define(module: &mut Module, all: &[(FunctionId, Collective, Primit
             _ => Reduction::Sum,
         };
         let operator = Operator::new(reduction, primitive);
-        let space = Space::Shared { cell: Cell::of(operator.ty), len: size + leaders };
+        let space = Space::Shared { cell: Cell::of(operator.ty), len: size + 2 * leaders };
         let memory =
             *memories.entry(operator.ty).or_insert_with(|| module.add_memory(SCRATCH, space));
 
@@ -84,29 +84,55 @@ impl Group {
         });
         b.push(Inst::Barrier);
 
-        let totals = (0..self.leaders - u32::from(scans)).map(|leader| {
-            let index = b.constant(Type::I32, (self.size + leader).into());
-            b.load(self.slot(index))
-        });
-        let totals: Vec<Value> = totals.collect();
         if !scans {
+            let totals = self.totals(b, self.leaders);
             return self.operator.tree(b, totals);
         }
-        let mut sum = self.operator.identity(b);
-        let mut before = sum;
-        for (runs, total) in (1..).zip(totals) {
-            sum = self.operator.apply(b, sum, total);
-            let earlier = b.compare_with(Compare::LtU, self.local, runs * u64::from(self.run));
-            before = b.select(earlier, before, sum);
-        }
-        let within_run = b.load(self.slot(self.local));
+
+        let offset_of = |b: &mut Builder, leader| {
+            self.slot(b.binary_with(Binary::Add, leader, (self.size + self.leaders).into()))
+        };
+        b.if_then(leads, |b| {
+            let (before, offset) = (self.before_run(b), offset_of(b, self.local));
+            b.store(offset, before);
+            Exit::Yield(Vec::new())
+        });
+        b.push(Inst::Barrier);
+        let leader = b.binary_with(Binary::ShrU, self.local, self.run.ilog2().into());
+        let [before, within_run] =
+            [offset_of(b, leader), self.slot(self.local)].map(|at| b.load(at));
         self.operator.apply(b, before, within_run)
     }
 
-    fn reduce_run(&self, b: &mut Builder) -> Value {
+    /// Those of the first leaders.
+    fn totals(&self, b: &mut Builder, leaders: u32) -> Vec<Value> {
+        let totals = (0..leaders).map(|leader| {
+            let index = b.constant(Type::I32, (self.size + leader).into());
+            b.load(self.slot(index))
+        });
+        totals.collect()
+    }
+
+    /// The sum of the runs before a leader's.
+    fn before_run(&self, b: &mut Builder) -> Value {
+        let mut sum = self.operator.identity(b);
+        let mut before = sum;
+        for (runs, total) in (1..).zip(self.totals(b, self.leaders - 1)) {
+            sum = self.operator.apply(b, sum, total);
+            let earlier = b.compare_with(Compare::LtU, self.local, runs);
+            before = b.select(earlier, before, sum);
+        }
+        before
+    }
+
+    /// What a leader's slots hold. They are loaded together, so that no load waits for another.
+    fn load_run(&self, b: &mut Builder) -> Vec<Value> {
         let identity = self.operator.identity(b);
-        let values = (0..self.run).map(|nth| self.visit(b, nth, identity, |b, slot| b.load(slot)));
-        let values = values.collect();
+        (0..self.run).map(|nth| self.visit(b, nth, identity, |b, slot| b.load(slot))).collect()
+    }
+
+    fn reduce_run(&self, b: &mut Builder) -> Value {
+        let values = self.load_run(b);
         self.operator.tree(b, values)
     }
 
@@ -114,9 +140,8 @@ impl Group {
     fn scan_run(&self, b: &mut Builder, inclusive: bool) -> Value {
         let zero = b.constant(self.operator.ty, 0);
         let start = if inclusive { self.operator.identity(b) } else { zero };
-        (0..self.run).fold(start, |before, nth| {
+        (0..).zip(self.load_run(b)).fold(start, |before, (nth, value)| {
             self.visit(b, nth, before, |b, slot| {
-                let value = b.load(slot);
                 let sum = self.operator.apply(b, before, value);
                 b.store(slot, if inclusive { sum } else { before });
                 sum

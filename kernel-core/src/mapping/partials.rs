@@ -18,7 +18,8 @@ pub struct Partials {
 
 impl Partials {
     /// The partial results that one thread of [`folding_kernel`](Partials::folding_kernel) combines.
-    pub const FAN_IN: u64 = 64;
+    /// Its loads are far from its neighbours', so many threads with few each are quickest.
+    pub const FAN_IN: u64 = 16;
 
     /// The layout for a result that holds only numbers.
     pub fn new(result: &DataType, reduction: Reduction) -> Partials {

@@ -22,8 +22,8 @@ pub(crate) fn expand(options: &Options, function: &ItemFn) -> TokenStream {
                 fn callee() -> #ak::Callee { <#marker as #ak::Def>::callee() }
             }
         };
-        let merge = merge_function(companion, name);
-        if is_generic { quote!(#merge) } else { quote!(#routine #merge) }
+        let named = named_function(companion, name);
+        if is_generic { quote!(#named) } else { quote!(#routine #named) }
     });
     // A struct with braces lives in the type namespace alone, so any `use` of the function
     // brings it along.
@@ -36,43 +36,45 @@ pub(crate) fn expand(options: &Options, function: &ItemFn) -> TokenStream {
     }
 }
 
-/// Lets `reduce` name a function that may be of type `fn(T, T) -> T`.
-fn merge_function(companion: &Companion<'_>, name: &Ident) -> Option<TokenStream> {
+/// Lets `reduce` and the library name a function that may be of type `fn(T, T) -> T` or `fn(T) -> bool`.
+fn named_function(companion: &Companion<'_>, name: &Ident) -> Option<TokenStream> {
     let Companion { ak, signature, .. } = companion;
-    let (ReturnType::Type(_, result), [FnArg::Typed(a), FnArg::Typed(b)]) =
-        (&signature.output, &signature.inputs.iter().collect::<Vec<_>>()[..])
-    else {
-        return None;
-    };
-    let (a, b) = (&a.ty, &b.ty);
+    let ReturnType::Type(_, result) = &signature.output else { return None };
     let text = |ty: &Type| ty.to_token_stream().to_string();
-    let spelt = text(result);
-    let words: Vec<_> = spelt.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+    let (role, operand, inputs) = match signature.inputs.iter().collect::<Vec<_>>()[..] {
+        [FnArg::Typed(a), FnArg::Typed(b)] => (quote!(MergeFunction), result, vec![&a.ty, &b.ty]),
+        [FnArg::Typed(a)] if text(result) == "bool" => {
+            (quote!(PredicateFunction), &a.ty, vec![&a.ty])
+        }
+        _ => return None,
+    };
+    let mentions = |ty: &Type, word: &str| {
+        text(ty).split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word)
+    };
+    let spelt = text(operand);
     // The type must decide every generic argument, or the impl would be an error.
     let decides = |param: &GenericParam| match param {
         GenericParam::Type(syn::TypeParam { ident, .. })
         | GenericParam::Const(syn::ConstParam { ident, .. }) => {
-            words.iter().any(|word| ident == word)
+            mentions(operand, &ident.to_string())
                 && !spelt.contains(&format!("{ident} ::"))
-                && !words.contains(&"as")
-                && [a, b].iter().all(|ty| text(ty) == spelt)
+                && !mentions(operand, "as")
+                && inputs.iter().all(|ty| text(ty) == spelt)
         }
         GenericParam::Lifetime(_) => false,
     };
-    let borrows = [a, b].iter().any(|ty| matches!(***ty, Type::Reference(_)));
-    if borrows || words.contains(&"impl") || !signature.generics.params.iter().all(decides) {
+    let borrows = inputs.iter().any(|ty| matches!(***ty, Type::Reference(_)));
+    let anonymous = inputs.iter().chain([&result]).any(|ty| mentions(ty, "impl"));
+    if borrows || anonymous || !signature.generics.params.iter().all(decides) {
         return None;
     }
     let (impl_generics, _, where_clause) = signature.generics.split_for_impl();
-    let marker = companion.marker_type(name);
+    let (marker, pointer) = (companion.marker_type(name), quote!(fn(#(#inputs),*) -> #result));
     Some(quote! {
-        impl #impl_generics #ak::MergeFunction<fn(#a, #b) -> #result> for #name #where_clause {
+        impl #impl_generics #ak::#role<#pointer> for #name #where_clause {
+            const FUNCTION: #pointer = #name;
             #[inline]
-            fn callee() -> #ak::Callee {
-                // A function that only `reduce` names is not dead code.
-                let _: fn(#a, #b) -> #result = #name;
-                <#marker as #ak::Def>::callee()
-            }
+            fn callee() -> #ak::Callee { <#marker as #ak::Def>::callee() }
         }
     })
 }

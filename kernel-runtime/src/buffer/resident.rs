@@ -8,7 +8,7 @@ use super::{Buffer, BufferSlice, BufferSliceMut};
 use crate::array::Place;
 use crate::host::{ElementType, HostSlice};
 use crate::shape::{self, Extents};
-use crate::{Array, ArrayMut, Device, Error, Result, ShapeOf};
+use crate::{Array, ArrayMut, Device, Error, Number, Result, ShapeOf};
 use anykern_core::types::DeviceType;
 use std::marker::PhantomData;
 
@@ -92,6 +92,15 @@ impl<'a, T: DeviceType, const WRITTEN: bool> Resident<'a, T, WRITTEN> {
         let shape = Extents::from_slice(place.shape());
         let storage = Storage::new(device, place, keep_contents)?;
         Ok(Resident { storage, shape, element: PhantomData })
+    }
+
+    /// The same bits as numbers of another type, which is as wide.
+    pub fn cast<U: Number>(self) -> Resident<'a, U, WRITTEN>
+    where
+        T: Number,
+    {
+        assert_eq!(T::LAYOUT.size, U::LAYOUT.size);
+        Resident { storage: self.storage, shape: self.shape, element: PhantomData }
     }
 
     /// The shape of the user's array.

@@ -7,11 +7,13 @@ use super::staging::Staging;
 use crate::device::{Lease, Record, Span, Taint};
 use crate::kernel::Prepared;
 use crate::{Error, Result};
-use anykern_core::mapping::{BLOCK, Merge, Partials, Plan, Reduction};
+use anykern_core::mapping::{BLOCK, GroupShape, Merge, Partials, Plan, Reduction};
 use std::sync::Mutex;
 
 /// Reading and combining this many bytes of partial results costs the host about one more launch.
 const HOST_SHARE: u64 = 8 << 10;
+/// The threads in a group that folds. Folding is little work, and small groups spread it over more cores.
+const FOLDERS: usize = 64;
 /// The most memory that the results of heavy threads take, on their way to being reduced.
 const STAGE_BYTES: u64 = 128 << 20;
 
@@ -202,7 +204,8 @@ impl Call {
         let mut pass = Pass::unbound(&self.device, kernel, &grid, count)?;
         pass.bind(0, from.span(), true);
         pass.bind(1, to.span(), true);
-        let variant = pass.compile(Plan::flat(pass.job(), None))?;
+        let variant =
+            pass.compile(Plan::for_run(pass.job(), Some(GroupShape::new(&[FOLDERS])), None))?;
         let inputs = [Mutex::new(std::mem::take(taint))];
         let queue = |record: Option<Record<'_>>| pass.queue(variant, 0..folded, record);
         *taint = self.device.track(pass.faults(), inputs.iter(), queue)?;
