@@ -2,4 +2,5 @@
 
 mod algo;
 mod fft;
+mod linalg;
 mod random;
