@@ -6,9 +6,10 @@ use super::edit::take;
 use crate::analysis::bounds::Bounds;
 use crate::analysis::shape::{Definitions, holds, may_leave};
 use crate::ir::{
-    Address, Binary, Block, Cell, Function, Inst, Memory, Module, Op, Space, Statement, Value,
+    Address, Binary, Block, Cell, Convert, Function, Inst, Memory, MemoryId, Module, Op, Space,
+    Statement, Type, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most accesses to one memory that are searched for the rest of a run.
 const WINDOW: usize = 64;
@@ -41,7 +42,17 @@ struct Pass<'a> {
 
 /// What accesses share if their distance is known: a cell, a stride and an index less its constant.
 /// The last part keeps an offset from hiding that an index has wrapped.
-type Row = (Cell, u32, Option<Value>, u32);
+type Row = (Cell, u32, Base, u32);
+
+/// An index less its constant.
+#[derive(Clone, Copy, PartialEq)]
+enum Base {
+    Zero,
+    Value(Value),
+    /// An `I32` that is extended before the constant is added. With no constant, narrowing has
+    /// dropped the extension.
+    Extended(Value),
+}
 
 #[derive(Clone, Copy)]
 struct Access {
@@ -61,13 +72,18 @@ struct Access {
 impl Pass<'_> {
     fn join(&mut self, block: &mut Block, stores: bool) {
         let mut lists: FxHashMap<_, Vec<Access>> = FxHashMap::default();
-        let mut stretch = 0;
+        let addresses = block.statements.iter().filter_map(|statement| statement.inst.address());
+        let extended = addresses.filter_map(|address| match self.split(address.index) {
+            (Base::Extended(narrow), _) => Some((address.memory, narrow)),
+            _ => None,
+        });
+        let (extended, mut stretch) = (extended.collect(), 0);
         for (at, Statement { inst, .. }) in block.statements.iter().enumerate() {
             if let Inst::Load { address, results: cells } | Inst::Store { address, values: cells } =
                 inst
             {
-                let access =
-                    self.access(at, *address, cells.len(), matches!(inst, Inst::Store { .. }));
+                let stores = matches!(inst, Inst::Store { .. });
+                let access = self.access(at, *address, cells.len(), stores, &extended);
                 lists.entry((stretch, address.memory)).or_default().push(access);
             } else if may_leave(inst) || holds(inst, &has_effect) {
                 stretch += 1;
@@ -99,20 +115,42 @@ impl Pass<'_> {
         }
     }
 
-    fn access(&self, at: usize, address: Address, cells: usize, stores: bool) -> Access {
-        let Address { cell, index, stride, offset, .. } = address;
+    fn split(&self, index: Value) -> (Base, u64) {
         let (base, ahead) = match (self.function.as_constant(index), self.definitions.get(index)) {
-            (Some(bits), _) => (None, bits),
+            (Some(bits), _) => return (Base::Zero, bits),
             (_, Some(Op::Binary(Binary::Add, base, b)))
                 if let Some(bits) = self.function.as_constant(b) =>
             {
-                (Some(base), bits)
+                (base, bits)
             }
-            _ => (Some(index), 0),
+            _ => (index, 0),
+        };
+        match self.definitions.get(base) {
+            Some(Op::Convert(Convert::ZeroExtend, narrow))
+                if self.function.ty(narrow) == Type::I32 =>
+            {
+                (Base::Extended(narrow), ahead)
+            }
+            _ => (Base::Value(base), ahead),
+        }
+    }
+
+    fn access(
+        &self,
+        at: usize,
+        address: Address,
+        cells: usize,
+        stores: bool,
+        extended: &FxHashSet<(MemoryId, Value)>,
+    ) -> Access {
+        let Address { memory, cell, index, stride, offset } = address;
+        let (base, ahead) = match extended.contains(&(memory, index)) {
+            true => (Base::Extended(index), 0),
+            false => self.split(index),
         };
         let start = i128::from(ahead) * i128::from(stride) + i128::from(offset);
         let bytes = (start, start + i128::from(cell.size()) * cells as i128);
-        let row = (cell, stride, base, if base.is_some() { offset / stride } else { 0 });
+        let row = (cell, stride, base, if base != Base::Zero { offset / stride } else { 0 });
         let free = cells == 1 && cell.size() >= 4 && row.3 == 0;
         Access { at, address, row, ahead, bytes, stores, free }
     }
@@ -121,7 +159,11 @@ impl Pass<'_> {
     fn find_run(&self, list: &mut [Access]) -> Option<Vec<Access>> {
         let first = Some(list[0]).filter(|first| first.free)?;
         let (cell, stride, base, _) = first.row;
-        let zeros = base.map_or(Some(64), self.zeros)? + stride.trailing_zeros();
+        let zeros = stride.trailing_zeros()
+            + match base {
+                Base::Zero => 64,
+                Base::Value(value) | Base::Extended(value) => (self.zeros)(value)?,
+            };
         let sizes = [16u32, 8].into_iter();
         for size in
             sizes.filter(|&size| size <= self.widest && size > cell.size() && size.ilog2() <= zeros)
@@ -165,12 +207,22 @@ impl Pass<'_> {
             });
             let cells: Vec<Value> = cells.collect();
             let Access { mut address, row: (_, _, base, _), ahead, stores, .. } = members[0];
-            if let Some(base) = base.filter(|&base| base != address.index) {
-                let ty = self.function.ty(base);
-                let op = Op::Binary(Binary::Add, base, self.function.constant(ty, ahead));
-                address.index = self.function.new_value(ty);
-                self.definitions.set(address.index, op);
-                slots[position].push(Statement { inst: Inst::Let(address.index, op), at });
+            let mut define = |function: &mut Function, ty: Type, op: Op| {
+                let value = function.new_value(ty);
+                self.definitions.set(value, op);
+                slots[position].push(Statement { inst: Inst::Let(value, op), at });
+                value
+            };
+            if let Base::Value(mut value) | Base::Extended(mut value) = base
+                && value != address.index
+            {
+                if base == Base::Extended(value) {
+                    value =
+                        define(self.function, Type::I64, Op::Convert(Convert::ZeroExtend, value));
+                }
+                let ty = self.function.ty(value);
+                let sum = Op::Binary(Binary::Add, value, self.function.constant(ty, ahead));
+                address.index = define(self.function, ty, sum);
             }
             let inst = match stores {
                 true => Inst::Store { address, values: cells },

@@ -177,3 +177,33 @@ fn an_array_in_an_own_element_is_read_as_one_run() {
     });
     assert_eq!(strides, [(16, 4)]);
 }
+
+#[test]
+fn a_narrow_index_joins_the_wide_ones_that_follow_it() {
+    use crate::ir::{Access, Address, Cell, Convert, Inst, Space};
+    let (mut module, mut b) = (Module::new("sum"), Builder::new("sum"));
+    let memory = module.add_memory("array", Space::Global { binding: 0, access: Access::Read });
+    let index = b.param(Type::I64);
+    let index = b.convert(Convert::Truncate, index, Type::I32);
+    let first = b.binary_with(Binary::Mul, index, 4);
+    let mut cells = vec![b.load(Address::element(memory, Cell::I32, first))];
+    let wide = b.convert(Convert::ZeroExtend, first, Type::I64);
+    for n in 1..4 {
+        let at = b.binary_with(Binary::Add, wide, n);
+        cells.push(b.load(Address::element(memory, Cell::I32, at)));
+    }
+    module.add_function(b.finish_returning(cells));
+    let (params, bindings) = (vec![0], vec![(0..48).collect()]);
+    let case =
+        crate::testing::Case { module, level: Level::Thread, params, bindings, groups: [3, 1, 1] };
+    let mut after = case.module.clone();
+    super::runs::run(&mut after, 16);
+    assert_same(&case, &after);
+    let mut lengths = Vec::new();
+    after.function(after.entry).body.walk(&mut |statement| {
+        if let Inst::Load { results, .. } = &statement.inst {
+            lengths.push(results.len());
+        }
+    });
+    assert_eq!(lengths, [4]);
+}
