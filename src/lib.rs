@@ -56,7 +56,7 @@ mod manual {
         loops: "../docs/loops.md", random: "../docs/random.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
-        algo: "../docs/algo.md",
+        algo: "../docs/algo.md", linalg: "../docs/linalg.md",
         math: "../docs/math.md"
     }
 }
