@@ -26,7 +26,7 @@ pub use anykern_library::{algo, fft, linalg, random};
 pub use anykern_macros::{DeviceType, device, kernel, parallel};
 pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
-    MissingBackend, Number, Result, Shape, ShapeOf, Summable, View, ViewMut,
+    MissingBackend, Number, Recording, Result, Shape, ShapeOf, Summable, View, ViewMut,
 };
 
 /// What most programs need.

@@ -8,7 +8,8 @@ use anykern_core::backend::{Code, DriverError};
 use anykern_core::ir::{Inst, Module, Space};
 
 /// The bytes of an image before its constants. They start with the offset of its entry point, and
-/// its [`spilled_bytes`]. The code follows the constants, and last comes a byte for the role of each binding.
+/// its [`spilled_bytes`] and [`guessed_nanoseconds`]. The code follows the constants, and last comes
+/// a byte for the role of each binding.
 const HEADER: usize = 64;
 
 /// Gangs are widened only while their code and their private arrays fit the nearest caches.
@@ -90,6 +91,7 @@ fn translate(
     // A barrier spills every register, which is nothing that a user could mend.
     let spilled = if takes_turns { 0 } else { heavy_spills(&allocated, &registers) };
     image[8..16].copy_from_slice(&(spilled as u64 / u64::from(gang.lanes)).to_le_bytes());
+    image[16..24].copy_from_slice(&guess_nanoseconds(module).to_le_bytes());
     let mut lines = text.is_some().then(Vec::new);
     let mut bytes = t.encode(image, HEADER, &allocated, &spills, frames, lines.as_mut())?;
     if let (Some(text), Some(lines)) = (text, lines) {
@@ -115,6 +117,20 @@ fn heavy_spills<O>(functions: &[Allocated<O>], registers: &Registers) -> usize {
 /// Of code that [`compile`] made, the bytes that each thread spills, if those are many.
 pub(crate) fn spilled_bytes(image: &[u8]) -> u64 {
     image.get(8..).and_then(<[u8]>::first_chunk).map_or(0, |&word| u64::from_le_bytes(word))
+}
+
+/// Of code that [`compile`] made, a guess at the time that a group takes.
+pub(crate) fn guessed_nanoseconds(image: &[u8]) -> u64 {
+    image.get(16..).and_then(<[u8]>::first_chunk).map_or(u64::MAX, |&word| u64::from_le_bytes(word))
+}
+
+/// Enough to keep a small first launch off the pool. Loops and calls may take any time.
+fn guess_nanoseconds(module: &Module) -> u64 {
+    const LANE_STATEMENTS_PER_NANOSECOND: u64 = 32;
+    let (body, mut straight) = (&module.function(module.entry).body, true);
+    body.walk(&mut |it| straight &= !matches!(it.inst, Inst::Loop { .. } | Inst::Call { .. }));
+    let work = analysis::size(body) as u64 * u64::from(module.group.iter().product::<u32>());
+    if straight { work / LANE_STATEMENTS_PER_NANOSECOND } else { u64::MAX }
 }
 
 fn choose_gang(module: &Module, registers: &Registers, tuning: Tuning) -> Gang {

@@ -1,7 +1,7 @@
 //! The host's processors as a device. All work is done by the time that it is queued.
 
 use crate::compile::{self, Tuning, compile};
-use crate::memory::{Memory, start_of};
+use crate::memory::{Memory, Turn, start_of};
 use crate::program::{Dispatch, Program, executable};
 use crate::schedule;
 use crate::x86::{Isa, X86};
@@ -9,7 +9,6 @@ use anykern_core::backend::{
     Backend, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
 };
 use anykern_core::ir::Module;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Lists the one device, or says why no machine code can run here.
 pub fn probe() -> Result<Vec<DeviceInfo>, DriverError> {
@@ -71,12 +70,6 @@ impl Cpu {
     }
 }
 
-/// Waits for the operation that is under way, so that memory has one user at a time.
-fn queue() -> MutexGuard<'static, ()> {
-    static QUEUE: Mutex<()> = Mutex::new(());
-    QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Backend for Cpu {
     type Memory = Memory;
     type Program = Program;
@@ -116,24 +109,24 @@ impl Backend for Cpu {
     }
 
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        let _turn = Turn::take([(to, true)]);
         let to = start_of(Span { memory: to, offset, size: bytes.len() as u64 })?;
-        let _turn = queue();
         // SAFETY: the span is inside its allocation, which nothing else uses now.
         unsafe { to.copy_from(bytes.as_ptr(), bytes.len()) };
         Ok(())
     }
 
     fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        let _turn = Turn::take([(from, false)]);
         let from = start_of(Span { memory: from, offset, size: bytes.len() as u64 })?;
-        let _turn = queue();
-        // SAFETY: as in `write`.
+        // SAFETY: the span is inside its allocation, which nothing writes now.
         unsafe { from.copy_to(bytes.as_mut_ptr(), bytes.len()) };
         Ok(())
     }
 
     fn copy(&self, from: Span<'_, Memory>, to: Span<'_, Memory>) -> Result<(), DriverError> {
         let (source, target) = (start_of(from)?, start_of(Span { size: from.size, ..to })?);
-        let _turn = queue();
+        let _turn = Turn::take([(from.memory, false), (to.memory, true)]);
         // SAFETY: as in `write`.
         unsafe { source.copy_to(target, from.size as usize) };
         Ok(())
@@ -141,7 +134,7 @@ impl Backend for Cpu {
 
     fn zero(&self, span: Span<'_, Memory>) -> Result<(), DriverError> {
         let start = start_of(span)?;
-        let _turn = queue();
+        let _turn = Turn::take([(span.memory, true)]);
         // SAFETY: as in `write`.
         unsafe { start.write_bytes(0, span.size as usize) };
         Ok(())
@@ -156,13 +149,14 @@ impl Backend for Cpu {
     ) -> Result<(), DriverError> {
         let dispatch =
             Dispatch::new(program, bindings, params, groups, self.tuning.uncached_bytes)?;
-        let _turn = queue();
-        // SAFETY: the caller's promise, and nothing else uses the memory now.
+        let used = program.0.bindings.iter().map(|it| (bindings[it.binding as usize], it.written));
+        let used = used.filter(|(span, _)| span.size != 0);
+        let _turn = Turn::take(used.map(|(span, written)| (span.memory, written)));
+        // SAFETY: the caller's promise, and nothing else conflicts with the launch now.
         unsafe { schedule::run(dispatch) }
     }
 
     fn fence(&self) -> Result<(), DriverError> {
-        drop(queue());
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 
 use anykern_core::backend::{DriverError, Span};
 use memmap2::MmapMut;
+use smallvec::SmallVec;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 /// From this size on, pages come straight from the system, which clears each on its first use.
 const MAPPED_BYTES: usize = 1 << 18;
@@ -26,12 +28,13 @@ impl CacheLine {
 pub struct Memory {
     start: *mut u8,
     size: usize,
+    users: RwLock<()>,
     /// At most one of these owns the bytes. Neither is touched again until it is dropped.
     _lines: Vec<CacheLine>,
     _pages: Option<MmapMut>,
 }
 
-// SAFETY: the bytes are reached only through `start`, by the one operation that holds the queue.
+// SAFETY: the bytes are reached only through `start`, by operations that have a [`Turn`].
 unsafe impl Send for Memory {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Memory {}
@@ -41,24 +44,51 @@ impl Memory {
         let size = usize::try_from(size).map_err(|_| DriverError::OutOfMemory)?;
         if size < MAPPED_BYTES {
             let mut lines = CacheLine::allocate(size)?;
-            return Ok(Memory {
-                start: lines.as_mut_ptr().cast(),
-                size,
-                _lines: lines,
-                _pages: None,
-            });
+            let unowned = Memory::at(lines.as_mut_ptr().cast(), size);
+            return Ok(Memory { _lines: lines, ..unowned });
         }
         let mut pages = MmapMut::map_anon(size).map_err(|_| DriverError::OutOfMemory)?;
         // Only advice: the memory works without it.
         #[cfg(target_os = "linux")]
         let _ = pages.advise(memmap2::Advice::HugePage);
-        Ok(Memory { start: pages.as_mut_ptr(), size, _lines: Vec::new(), _pages: Some(pages) })
+        let unowned = Memory::at(pages.as_mut_ptr(), size);
+        Ok(Memory { _pages: Some(pages), ..unowned })
     }
 
     /// # Safety
     /// As for [`Backend::borrow_host`](anykern_core::backend::Backend::borrow_host).
     pub(crate) unsafe fn borrowed(start: *mut u8, size: usize) -> Memory {
-        Memory { start, size, _lines: Vec::new(), _pages: None }
+        Memory::at(start, size)
+    }
+
+    fn at(start: *mut u8, size: usize) -> Memory {
+        Memory { start, size, users: RwLock::new(()), _lines: Vec::new(), _pages: None }
+    }
+}
+
+/// One operation's right to use its memories. Operations that share none, or only read what they
+/// share, run side by side.
+#[derive(Default)]
+pub(crate) struct Turn<'a> {
+    reading: SmallVec<[RwLockReadGuard<'a, ()>; 8]>,
+    writing: SmallVec<[RwLockWriteGuard<'a, ()>; 8]>,
+}
+
+impl<'a> Turn<'a> {
+    /// Takes each memory with whether it is written.
+    pub(crate) fn take(uses: impl IntoIterator<Item = (&'a Memory, bool)>) -> Turn<'a> {
+        let mut uses: SmallVec<[_; 8]> = uses.into_iter().collect();
+        // All threads lock in one order, so none waits for one that waits for it.
+        uses.sort_unstable_by_key(|&(memory, written)| (std::ptr::from_ref(memory), !written));
+        uses.dedup_by_key(|(memory, _)| std::ptr::from_ref(*memory));
+        let mut turn = Turn::default();
+        for (Memory { users, .. }, written) in uses {
+            match written {
+                true => turn.writing.push(users.write().unwrap_or_else(PoisonError::into_inner)),
+                false => turn.reading.push(users.read().unwrap_or_else(PoisonError::into_inner)),
+            }
+        }
+        turn
     }
 }
 

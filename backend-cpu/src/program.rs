@@ -7,6 +7,7 @@ use crate::{compile, perf, task};
 use anykern_core::backend::{BindingUse, Code, DriverError, Span};
 use anykern_core::ir::Type;
 use memmap2::{Mmap, MmapMut};
+use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -27,9 +28,9 @@ pub(crate) struct Loaded {
     scratch: usize,
     pub(crate) threads_per_group: u64,
     params: Vec<Type>,
-    bindings: Vec<BindingUse>,
+    pub(crate) bindings: Vec<BindingUse>,
     roles: Vec<Role>,
-    /// How long one group took when it was last timed, or the maximum before that.
+    /// How long one group took when it was last timed, or a guess before that.
     pub(crate) nanoseconds_per_group: AtomicU64,
 }
 
@@ -58,7 +59,7 @@ impl Program {
             threads_per_group: code.group.iter().map(|&extent| u64::from(extent)).product(),
             params: code.params.clone(),
             bindings: code.bindings.clone(),
-            nanoseconds_per_group: AtomicU64::new(u64::MAX),
+            nanoseconds_per_group: AtomicU64::new(compile::guessed_nanoseconds(&code.bytes)),
         })))
     }
 }
@@ -68,7 +69,7 @@ pub(crate) struct Dispatch {
     pub(crate) program: Program,
     pub(crate) groups: [u64; 3],
     /// The words of the task from [`task::PARAMS`] on, for a core that is the only one.
-    arguments: Vec<u64>,
+    arguments: SmallVec<[u64; 24]>,
     /// The bindings that threads only add to.
     pub(crate) sums: Vec<Sum>,
 }
@@ -87,7 +88,7 @@ impl Dispatch {
         if params.len() != types.len() {
             return Err(mismatch());
         }
-        let mut arguments = Vec::with_capacity(params.len() + task::PER_BINDING * uses.len());
+        let mut arguments = SmallVec::with_capacity(params.len() + task::PER_BINDING * uses.len());
         arguments.extend(params.iter().zip(types).map(|(bits, ty)| bits & ty.mask()));
         let mut sums = Vec::new();
         for (binding, (usage, &role)) in uses.iter().zip(roles).enumerate() {

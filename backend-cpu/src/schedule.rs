@@ -1,7 +1,7 @@
 //! Shares out the groups of a launch between the caller's thread and rayon's pool.
 //!
 //! The caller works too, and waits only for groups that others have begun. So a launch ends even if
-//! the pool is busy, and the caller runs none of the application's jobs while it holds the queue.
+//! the pool is busy, and the caller runs none of the application's jobs while it has its turn.
 
 use crate::program::{Dispatch, Scratch};
 use anykern_core::backend::DriverError;

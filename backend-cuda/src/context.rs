@@ -2,7 +2,7 @@
 
 use crate::driver::{Driver, Status, call};
 use anykern_core::backend::DriverError;
-use cudarc::driver::sys::{CUcontext, CUdevice, CUstream, CUstream_flags};
+use cudarc::driver::sys::{CUcontext, CUdevice, CUevent, CUevent_flags, CUstream, CUstream_flags};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ pub(crate) struct Context {
     pub(crate) driver: &'static Driver,
     pub(crate) stream: CUstream,
     device: CUdevice,
-    raw: CUcontext,
+    pub(crate) raw: CUcontext,
 }
 
 // SAFETY: the driver API may be called from any thread, and `enter` binds the context to it.
@@ -48,6 +48,16 @@ impl Context {
             }
         }
         Ok(Entered { driver: self.driver, previous })
+    }
+
+    /// A new event. The context must be current.
+    pub(crate) fn event(self: &Arc<Self>) -> Result<Handle<CUevent>, DriverError> {
+        let (mut event, flags) = (null_mut(), CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
+        // SAFETY: the pointer is valid for the call, and the event is new.
+        unsafe {
+            call!(self.driver, cuEventCreate(&mut event, flags))?;
+            Ok(Handle::new(self, event, self.driver.cuEventDestroy_v2, Release::AtOnce))
+        }
     }
 
     /// Waits for all queued work. The context must be current.

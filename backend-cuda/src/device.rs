@@ -2,22 +2,19 @@
 
 use crate::context::{Context, Handle, Release};
 use crate::driver::{Driver, NOT_READY, SUCCESS, call, text_in, version_text};
+use crate::graph::Graph;
+use crate::program::{self, Program};
 use crate::ptx::{self, Target};
+use crate::staging::Staging;
 use anykern_core::backend::{
-    Backend, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
+    Backend, Capabilities, Code, Command, DeviceInfo, DeviceKind, DriverError, Sequence, Span,
 };
 use anykern_core::ir::Module;
 use cudarc::driver::sys::{
-    CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUjit_option,
-    CUmodule, CUpointer_attribute,
+    CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUpointer_attribute,
 };
-use std::ffi::{CString, c_void};
-use std::mem::MaybeUninit;
-use std::ptr::{null_mut, without_provenance_mut};
-use std::sync::Arc;
-
-const MAX_BINDINGS: usize = ptx::MAX_PARAM_BYTES / 8;
-const MAX_PARAMS: usize = ptx::MAX_PARAM_BYTES / 4;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// The driver puts copies of pageable memory up to this size into the queue itself.
 const INLINE_COPY_BYTES: usize = 64 * 1024;
@@ -41,6 +38,7 @@ pub fn open(ordinal: usize) -> Result<Cuda, DriverError> {
         info,
         target,
         has_watchdog,
+        idle_staging: Mutex::default(),
     })
 }
 
@@ -105,58 +103,34 @@ pub struct Cuda {
     info: DeviceInfo,
     target: Target,
     has_watchdog: bool,
+    idle_staging: Mutex<Vec<Staging>>,
 }
 
 /// An allocation on a CUDA device.
 pub struct Memory(Handle<CUdeviceptr>);
 
-/// A kernel that the driver has compiled.
-pub struct Program {
-    _module: Handle<CUmodule>,
-    function: CUfunction,
-    block: [u32; 3],
-    /// The launch's binding for each of the kernel's leading parameters.
-    bindings: Box<[u32]>,
-    params: usize,
-}
-
-// SAFETY: the function is a part of the module, which may be used from any thread.
-unsafe impl Send for Program {}
-// SAFETY: as above. A launch does not change it.
-unsafe impl Sync for Program {}
-
 /// A point in a CUDA device's queue.
 pub struct Fence(Handle<CUevent>);
 
-fn address(span: Span<'_, Memory>) -> CUdeviceptr {
+pub(crate) fn address(span: Span<'_, Memory>) -> CUdeviceptr {
     span.memory.0.raw + span.offset
 }
 
 impl Cuda {
-    fn load(&self, ptx: &CString) -> Result<Handle<CUmodule>, DriverError> {
-        let driver = self.context.driver;
-        let mut log = vec![0u8; 16 * 1024];
-        let mut options = [
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-            CUjit_option::CU_JIT_GENERATE_LINE_INFO,
-        ];
-        let mut values: [*mut c_void; 3] =
-            [log.as_mut_ptr().cast(), without_provenance_mut(log.len()), without_provenance_mut(1)];
-        let (mut module, options, values) = (null_mut(), options.as_mut_ptr(), values.as_mut_ptr());
-        // SAFETY: there are three options, each with a value of the kind that it takes.
-        match unsafe {
-            call!(driver, cuModuleLoadDataEx(&mut module, ptx.as_ptr(), 3, options, values))
-        } {
-            // SAFETY: the module is new.
-            Ok(()) => Ok(unsafe {
-                Handle::new(&self.context, module, driver.cuModuleUnload, Release::AfterQueuedWork)
-            }),
-            Err(DriverError::Call { call, code, .. }) => {
-                Err(DriverError::Call { call, code, log: text_in(&log) })
-            }
-            Err(other) => Err(other),
-        }
+    /// Lends a staging area, unless the system will pin no more memory.
+    fn with_staging(
+        &self,
+        copy: impl FnOnce(&mut Staging) -> Result<(), DriverError>,
+    ) -> Result<Option<()>, DriverError> {
+        let idle = || self.idle_staging.lock().unwrap_or_else(PoisonError::into_inner);
+        let (_entered, reused) = (self.context.enter()?, idle().pop());
+        let mut staging = match reused.map_or_else(|| Staging::new(&self.context), Ok) {
+            Err(DriverError::OutOfMemory) => return Ok(None),
+            made => made?,
+        };
+        copy(&mut staging)?;
+        idle().push(staging);
+        Ok(Some(()))
     }
 
     /// Whether a queued copy would still read these bytes after the call that queues it.
@@ -198,25 +172,17 @@ impl Backend for Cuda {
     }
 
     fn build(&self, code: &Code) -> Result<Program, DriverError> {
-        let (driver, _entered) = (self.context.driver, self.context.enter()?);
-        let fits = code.bindings.len() <= MAX_BINDINGS
-            && code.bindings.len() + code.params.len() <= MAX_PARAMS;
-        let (Ok(ptx), Ok(entry), true) =
-            (CString::new(code.bytes.as_slice()), CString::new(code.entry.as_str()), fits)
-        else {
-            return Err(DriverError::Bug("this code did not come from the PTX emitter".into()));
-        };
-        let module = self.load(&ptx)?;
-        let mut function = null_mut();
-        // SAFETY: the module is alive, and the pointers are valid for the call.
-        unsafe { call!(driver, cuModuleGetFunction(&mut function, module.raw, entry.as_ptr())) }?;
-        Ok(Program {
-            _module: module,
-            function,
-            block: code.group,
-            bindings: code.bindings.iter().map(|used| used.binding).collect(),
-            params: code.params.len(),
-        })
+        // SAFETY: the driver has just made the cubin of this code.
+        unsafe { Program::load(&self.context, code, program::compile(&self.context, code)?) }
+    }
+
+    fn binary(&self, program: &Program) -> Option<Vec<u8>> {
+        Some(program.cubin.clone())
+    }
+
+    unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program, DriverError> {
+        // SAFETY: the caller's promise.
+        unsafe { Program::load(&self.context, code, binary.to_vec()) }
     }
 
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
@@ -258,6 +224,16 @@ impl Backend for Cuda {
         self.context.finish()
     }
 
+    fn write_aside(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        let staged = self.with_staging(|staging| staging.write(to.0.raw + offset, bytes))?;
+        staged.map_or_else(|| self.write(to, offset, bytes), Ok)
+    }
+
+    fn read_aside(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        let staged = self.with_staging(|staging| staging.read(from.0.raw + offset, bytes))?;
+        staged.map_or_else(|| self.read(from, offset, bytes), Ok)
+    }
+
     fn copy(&self, from: Span<'_, Memory>, to: Span<'_, Memory>) -> Result<(), DriverError> {
         if from.size == 0 {
             return Ok(());
@@ -286,55 +262,29 @@ impl Backend for Cuda {
         params: &[u64],
         groups: [u32; 3],
     ) -> Result<(), DriverError> {
-        // The driver takes a pointer to each argument. One to a `u64` serves for a 32-bit argument
-        // too, since every host of CUDA is little-endian.
-        let mut addresses = [MaybeUninit::<u64>::uninit(); MAX_BINDINGS];
-        let mut arguments = [MaybeUninit::<*const c_void>::uninit(); MAX_PARAMS];
-        let addresses = (addresses.iter_mut().zip(&program.bindings))
-            .map(|(slot, &binding)| &*slot.write(address(bindings[binding as usize])));
-        for (slot, value) in arguments.iter_mut().zip(addresses.chain(&params[..program.params])) {
-            slot.write(std::ptr::from_ref(value).cast());
-        }
-
         let (Context { driver, stream, .. }, _entered) = (&*self.context, self.context.enter()?);
-        let ([x, y, z], [width, height, depth]) = (groups, program.block);
-        let (kernel, arguments) = (program.function, arguments.as_mut_ptr().cast());
-        // SAFETY: each of the kernel's parameters has its pointer, since `build` saw that they fit.
-        // The caller vouches for the accesses.
-        unsafe {
-            call!(
-                driver,
-                cuLaunchKernel(
-                    kernel,
-                    x,
-                    y,
-                    z,
-                    width,
-                    height,
-                    depth,
-                    0,
-                    *stream,
-                    arguments,
-                    null_mut()
-                )
-            )
-        }
+        let (kernel, [x, y, z], [width, height, depth]) = (program.function, groups, program.block);
+        // SAFETY: each of the kernel's parameters has its pointer. The caller vouches for the
+        // accesses.
+        let status = program.with_arguments(bindings, params, |arguments| unsafe {
+            let launch = driver.cuLaunchKernel;
+            launch(kernel, x, y, z, width, height, depth, 0, *stream, arguments, null_mut())
+        });
+        driver.check("cuLaunchKernel", status)
+    }
+
+    fn sequence(
+        &self,
+        commands: &[Command<'_, Memory, Program>],
+    ) -> Result<Option<Box<dyn Sequence>>, DriverError> {
+        Ok(Some(Box::new(Graph::new(&self.context, commands)?)))
     }
 
     fn fence(&self) -> Result<Fence, DriverError> {
         let (Context { driver, stream, .. }, _entered) = (&*self.context, self.context.enter()?);
-        let mut event = null_mut();
-        // SAFETY: the pointer is valid for the call, and the event is new.
-        let fence = unsafe {
-            call!(
-                driver,
-                cuEventCreate(&mut event, CUevent_flags::CU_EVENT_DISABLE_TIMING as u32)
-            )?;
-            let event =
-                Handle::new(&self.context, event, driver.cuEventDestroy_v2, Release::AtOnce);
-            call!(driver, cuEventRecord(event.raw, *stream))?;
-            Fence(event)
-        };
+        let fence = Fence(self.context.event()?);
+        // SAFETY: the event and the stream are alive.
+        unsafe { call!(driver, cuEventRecord(fence.0.raw, *stream)) }?;
         // Windows holds launches back in batches, and a query sends them.
         self.reached(&fence)?;
         Ok(fence)

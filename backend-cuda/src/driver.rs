@@ -5,8 +5,10 @@
 
 use anykern_core::backend::DriverError;
 use cudarc::driver::sys::{
-    self, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUjit_option,
-    CUmodule, CUpointer_attribute, CUstream,
+    self, CUDA_KERNEL_NODE_PARAMS_st, CUDA_MEMCPY3D_st, CUDA_MEMSET_NODE_PARAMS_st, CUcontext,
+    CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUgraph, CUgraphExec,
+    CUgraphNode, CUjit_option, CUjitInputType, CUlinkState, CUmodule, CUpointer_attribute,
+    CUstream,
 };
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
@@ -72,11 +74,20 @@ driver_functions! {
     cuStreamCreate(*mut CUstream, c_uint);
     cuStreamSynchronize(CUstream);
     cuStreamDestroy_v2(CUstream);
-    cuModuleLoadDataEx(*mut CUmodule, *const c_char, c_uint, *mut CUjit_option, *mut *mut c_void);
+    cuLinkCreate_v2(c_uint, *mut CUjit_option, *mut *mut c_void, *mut CUlinkState);
+    cuLinkAddData_v2(
+        CUlinkState, CUjitInputType, *const u8, usize, *const c_char,
+        c_uint, *mut CUjit_option, *mut *mut c_void
+    );
+    cuLinkComplete(CUlinkState, *mut *const u8, *mut usize);
+    cuLinkDestroy(CUlinkState);
+    cuModuleLoadData(*mut CUmodule, *const u8);
     cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
     cuModuleUnload(CUmodule);
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
     cuMemFree_v2(CUdeviceptr);
+    cuMemHostAlloc(*mut *mut u8, usize, c_uint);
+    cuMemFreeHost(*mut u8);
     cuPointerGetAttributes(c_uint, *const CUpointer_attribute, *const *mut c_uint, CUdeviceptr);
     cuMemcpyHtoDAsync_v2(CUdeviceptr, *const u8, usize, CUstream);
     cuMemcpyDtoHAsync_v2(*mut u8, CUdeviceptr, usize, CUstream);
@@ -86,6 +97,21 @@ driver_functions! {
         CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream,
         *mut *const c_void, *mut *mut c_void
     );
+    cuGraphCreate(*mut CUgraph, c_uint);
+    cuGraphAddKernelNode(
+        *mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_KERNEL_NODE_PARAMS_st
+    );
+    cuGraphAddMemcpyNode(
+        *mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_MEMCPY3D_st, CUcontext
+    );
+    cuGraphAddMemsetNode(
+        *mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *const CUDA_MEMSET_NODE_PARAMS_st,
+        CUcontext
+    );
+    cuGraphInstantiate_v2(*mut CUgraphExec, CUgraph, *mut CUgraphNode, *mut c_char, usize);
+    cuGraphLaunch(CUgraphExec, CUstream);
+    cuGraphExecDestroy(CUgraphExec);
+    cuGraphDestroy(CUgraph);
     cuEventCreate(*mut CUevent, c_uint);
     cuEventRecord(CUevent, CUstream);
     cuEventQuery(CUevent);

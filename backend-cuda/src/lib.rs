@@ -8,6 +8,10 @@
 mod context;
 mod device;
 mod driver;
+mod graph;
+mod program;
 pub mod ptx;
+mod staging;
 
-pub use device::{Cuda, Fence, Memory, Program, open, probe};
+pub use device::{Cuda, Fence, Memory, open, probe};
+pub use program::Program;

@@ -3,7 +3,7 @@
 //!
 //! A sample cannot prove an operation right, so this only ever withdraws a driver's claims.
 
-use anykern_core::backend::{Backend, DriverError, Span};
+use anykern_core::backend::{Backend, Build, DriverError, Span};
 use anykern_core::ir::{
     Access, Address, Binary, Builder, Cell, Exit, Module, Op, Space, Type, Unary,
 };
@@ -25,7 +25,11 @@ pub(crate) struct Verdict {
 }
 
 /// Tests each of these types of float.
-pub(crate) fn run(device: &impl Backend, types: &[Type]) -> Result<Vec<Verdict>, DriverError> {
+pub(crate) fn run<B: Backend>(
+    device: &B,
+    build: Build<B>,
+    types: &[Type],
+) -> Result<Vec<Verdict>, DriverError> {
     let expected: Vec<_> = (0..SAMPLES)
         .flat_map(|number| types.iter().map(move |&ty| sample(ty, number as u64)))
         .collect();
@@ -35,7 +39,7 @@ pub(crate) fn run(device: &impl Backend, types: &[Type]) -> Result<Vec<Verdict>,
         slot.iter_mut().zip(operands).for_each(|(byte, value)| *byte = value);
     }
 
-    let program = device.build(&device.emit(&kernel(types))?)?;
+    let program = build(device, &device.emit(&kernel(types))?)?;
     let size = bytes.len() as u64;
     let memory = device.allocate(size)?;
     device.write(&memory, 0, &bytes)?;

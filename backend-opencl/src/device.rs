@@ -1,21 +1,28 @@
 //! Opens a device, and implements [`Backend`] on it.
 
 use crate::discovery::{Found, survey};
-use crate::handle::{Handle, failed};
+use crate::handle::{Handle, failed, queued};
+use crate::kernel::{Program, foreign_code};
 use crate::source::{self, Dialect};
+use crate::staging::Staging;
 use crate::{arithmetic_test, process, turns};
-use anykern_core::backend::{Backend, Capabilities, Code, DeviceInfo, DriverError, Span};
+use anykern_core::backend::{Backend, Build, Capabilities, Code, DeviceInfo, DriverError, Span};
 use anykern_core::ir::{Module, Type};
 use opencl3::context::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
 use opencl3::error_codes::{CL_INVALID_BUFFER_SIZE, CL_OUT_OF_RESOURCES};
-use opencl3::types::{CL_BLOCKING, cl_context_properties, cl_event};
-use opencl3::{command_queue as queue, event, kernel, memory, program};
-use std::ffi::CString;
-use std::ptr::{from_ref, null, null_mut};
+use opencl3::types::{CL_BLOCKING, cl_context_properties, cl_event, cl_program};
+use opencl3::{command_queue as queue, event, memory, program};
+use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 /// Opens the device at this position in the list that [`probe`](crate::probe) gives.
 pub fn open(ordinal: usize) -> Result<OpenCl, DriverError> {
+    open_with(ordinal, OpenCl::build)
+}
+
+/// As [`open`], with a way to build the kernel that tests the device's arithmetic.
+pub fn open_with(ordinal: usize, build: Build<OpenCl>) -> Result<OpenCl, DriverError> {
     let all = survey()?;
     let found = all.get(ordinal).ok_or_else(|| {
         let last = all.len() - 1;
@@ -23,7 +30,7 @@ pub fn open(ordinal: usize) -> Result<OpenCl, DriverError> {
     })?;
     process::undisturbed(|| {
         let mut device = OpenCl::new(found.clone())?;
-        device.test_arithmetic()?;
+        device.test_arithmetic(build)?;
         Ok(device)
     })
 }
@@ -33,30 +40,20 @@ pub struct OpenCl {
     found: Found,
     /// Whether builds ask for correctly rounded division, which is an error where it is missing.
     asks_exact_division: bool,
+    idle_staging: Mutex<Vec<Staging>>,
     queue: Handle,
     context: Handle,
 }
 
 /// An allocation on an OpenCL device.
-pub struct Memory(Handle);
-
-/// A kernel that the driver has built.
-pub struct Program {
-    /// Arguments are part of a kernel's state, so one launch at a time may set them.
-    kernel: Mutex<Handle>,
-    group: [u32; 3],
-    bindings: Box<[u32]>,
-    params: Box<[Type]>,
+pub struct Memory {
+    pub(crate) buffer: Handle,
+    /// Unlike the handle, it is never used again.
+    pub(crate) number: u64,
 }
 
 /// A point in an OpenCL device's queue.
 pub struct Fence(Handle);
-
-/// Takes over the event of a command that was just queued.
-fn queued(call: &'static str, event: Result<cl_event, i32>) -> Result<Handle, DriverError> {
-    // SAFETY: every command gives a new event.
-    unsafe { Handle::new(call, event, event::release_event) }
-}
 
 impl OpenCl {
     fn new(found: Found) -> Result<Self, DriverError> {
@@ -72,16 +69,16 @@ impl OpenCl {
             (Handle::new("clCreateCommandQueue", queue, queue::release_command_queue)?, context)
         };
         let asks_exact_division = found.capabilities.exact_division32;
-        Ok(OpenCl { found, asks_exact_division, queue, context })
+        Ok(OpenCl { found, asks_exact_division, idle_staging: Mutex::default(), queue, context })
     }
 
     /// Withdraws the capabilities that the device claims but lacks. Passes then supply them.
-    fn test_arithmetic(&mut self) -> Result<(), DriverError> {
+    fn test_arithmetic(&mut self, build: Build<Self>) -> Result<(), DriverError> {
         let types = &[Type::F32, Type::F64][..1 + usize::from(self.found.capabilities.float64)];
-        let mut verdicts = arithmetic_test::run(self, types)?;
+        let mut verdicts = arithmetic_test::run(self, build, types)?;
         if verdicts.iter().any(|verdict| !verdict.unfused) {
             self.found.dialect.fuses_regardless = true;
-            verdicts = arithmetic_test::run(self, types)?;
+            verdicts = arithmetic_test::run(self, build, types)?;
         }
         let (single, double) = (verdicts[0], verdicts.get(1));
         if !single.unfused {
@@ -103,11 +100,17 @@ impl OpenCl {
         &mut self.found.dialect
     }
 
-    fn compile(&self, text: &str) -> Result<Handle, DriverError> {
-        let made = program::create_program_with_source(self.context.raw(), &[text]);
-        // SAFETY: the program is new.
-        let made =
-            unsafe { Handle::new("clCreateProgramWithSource", made, program::release_program) }?;
+    /// Builds a program that was just made, from source or from a binary.
+    ///
+    /// # Safety
+    /// `made` must be a new program.
+    unsafe fn finish(
+        &self,
+        (call, made): (&'static str, Result<cl_program, i32>),
+        code: &Code,
+    ) -> Result<Program, DriverError> {
+        // SAFETY: the caller's promise.
+        let made = unsafe { Handle::new(call, made, program::release_program) }?;
         // Some drivers print their warnings, hence `-w`.
         let options = match self.asks_exact_division {
             true => c"-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt",
@@ -122,8 +125,26 @@ impl OpenCl {
                 let log = log.map(String::from).unwrap_or_default().trim().to_owned();
                 Err(DriverError::Call { call, code, log })
             }
-            other => other.map(|()| made),
+            other => other.and_then(|()| Program::new(made, code)),
         }
+    }
+
+    /// Lends a staging area, unless the system will pin no more memory.
+    fn with_staging(
+        &self,
+        copy: impl FnOnce(&mut Staging) -> Result<(), DriverError>,
+    ) -> Result<Option<()>, DriverError> {
+        let _turn = turns::take();
+        let idle = || self.idle_staging.lock().unwrap_or_else(PoisonError::into_inner);
+        let reused = idle().pop();
+        let mut staging = match reused.map_or_else(|| Staging::new(&self.context, &self.queue), Ok)
+        {
+            Err(DriverError::OutOfMemory) => return Ok(None),
+            made => made?,
+        };
+        copy(&mut staging)?;
+        idle().push(staging);
+        Ok(Some(()))
     }
 
     /// Queues a fill with zeros, and gives the driver's own status.
@@ -136,7 +157,7 @@ impl OpenCl {
         unsafe {
             queue::enqueue_fill_buffer(
                 queue,
-                memory.0.raw(),
+                memory.buffer.raw(),
                 pattern,
                 unit,
                 offset,
@@ -171,21 +192,26 @@ impl Backend for OpenCl {
 
     fn build(&self, code: &Code) -> Result<Program, DriverError> {
         let _turn = turns::take();
-        let (Ok(text), Ok(entry)) =
-            (str::from_utf8(&code.bytes), CString::new(code.entry.as_str()))
-        else {
-            return Err(DriverError::Bug("this code did not come from the OpenCL emitter".into()));
-        };
-        let program = self.compile(text)?;
-        let made = kernel::create_kernel(program.raw(), &entry);
-        // SAFETY: the kernel is new. It keeps its program alive.
-        let kernel = unsafe { Handle::new("clCreateKernel", made, kernel::release_kernel) }?;
-        Ok(Program {
-            kernel: Mutex::new(kernel),
-            group: code.group,
-            bindings: code.bindings.iter().map(|used| used.binding).collect(),
-            params: code.params.as_slice().into(),
-        })
+        let text = str::from_utf8(&code.bytes).map_err(|_| foreign_code())?;
+        let made = program::create_program_with_source(self.context.raw(), &[text]);
+        // SAFETY: the program is new.
+        unsafe { self.finish(("clCreateProgramWithSource", made), code) }
+    }
+
+    fn binary(&self, program: &Program) -> Option<Vec<u8>> {
+        let _turn = turns::take();
+        let found = program::get_program_info(program.built.raw(), program::CL_PROGRAM_BINARIES);
+        Vec::<Vec<u8>>::from(found.ok()?).pop().filter(|binary| !binary.is_empty())
+    }
+
+    unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program, DriverError> {
+        let _turn = turns::take();
+        let (context, id) = (self.context.raw(), self.found.device.id());
+        // SAFETY: the device belongs to the context, and the program is new.
+        unsafe {
+            let made = program::create_program_with_binary(context, &[id], &[binary]);
+            self.finish(("clCreateProgramWithBinary", made), code)
+        }
     }
 
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
@@ -195,7 +221,7 @@ impl Backend for OpenCl {
             return Err(DriverError::OutOfMemory);
         }
         // SAFETY: no host pointer is passed, and the buffer is new.
-        let memory = Memory(unsafe {
+        let buffer = unsafe {
             match memory::create_buffer(
                 self.context.raw(),
                 memory::CL_MEM_READ_WRITE,
@@ -210,7 +236,9 @@ impl Backend for OpenCl {
                 }),
                 made => Handle::new("clCreateBuffer", made, memory::release_mem_object),
             }?
-        });
+        };
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let memory = Memory { buffer, number: COUNT.fetch_add(1, Ordering::Relaxed) };
         // Drivers allocate on first use, so only that shows whether there is room.
         match self.fill(&memory, 0, 16) {
             Err(CL_OUT_OF_RESOURCES) => Err(DriverError::OutOfMemory),
@@ -224,7 +252,7 @@ impl Backend for OpenCl {
             return Ok(());
         }
         let (queue, to, offset, size) =
-            (self.queue.raw(), to.0.raw(), offset as usize, bytes.len());
+            (self.queue.raw(), to.buffer.raw(), offset as usize, bytes.len());
         // SAFETY: the call blocks until it has read `bytes`, and the driver checks the range.
         let event = unsafe {
             queue::enqueue_write_buffer(
@@ -247,7 +275,7 @@ impl Backend for OpenCl {
             return self.wait(&self.fence()?);
         }
         let (queue, from, offset, size) =
-            (self.queue.raw(), from.0.raw(), offset as usize, bytes.len());
+            (self.queue.raw(), from.buffer.raw(), offset as usize, bytes.len());
         let to = bytes.as_mut_ptr().cast();
         // SAFETY: the call blocks until it has filled `bytes`, and the driver checks the range.
         let event = unsafe {
@@ -256,12 +284,23 @@ impl Backend for OpenCl {
         queued("clEnqueueReadBuffer", event).map(drop)
     }
 
+    fn write_aside(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        let staged = self.with_staging(|it| it.write(&self.queue, to, offset as usize, bytes))?;
+        staged.map_or_else(|| self.write(to, offset, bytes), Ok)
+    }
+
+    fn read_aside(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        let staged = self.with_staging(|it| it.read(&self.queue, from, offset as usize, bytes))?;
+        staged.map_or_else(|| self.read(from, offset, bytes), Ok)
+    }
+
     fn copy(&self, from: Span<'_, Memory>, to: Span<'_, Memory>) -> Result<(), DriverError> {
         let _turn = turns::take();
         if from.size == 0 {
             return Ok(());
         }
-        let (queue, source, target) = (self.queue.raw(), from.memory.0.raw(), to.memory.0.raw());
+        let (queue, source, target) =
+            (self.queue.raw(), from.memory.buffer.raw(), to.memory.buffer.raw());
         let (start, end, size) = (from.offset as usize, to.offset as usize, from.size as usize);
         // SAFETY: the buffers are alive, and the driver checks the ranges.
         let event = unsafe {
@@ -286,25 +325,9 @@ impl Backend for OpenCl {
         groups: [u32; 3],
     ) -> Result<(), DriverError> {
         let _turn = turns::take();
-        let kernel = program.kernel.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut arguments = Arguments { kernel: &kernel, next: 0 };
-        for &binding in &program.bindings {
-            let span = bindings[binding as usize];
-            arguments.push(span.memory.0.raw())?;
-            arguments.push_bits(self.found.dialect.offset_type(), span.offset)?;
-        }
-        for (&ty, &bits) in program.params.iter().zip(params) {
-            arguments.push_bits(ty, bits)?;
-        }
-
-        let local = program.group.map(|size| size as usize);
-        let global = [0, 1, 2].map(|axis| local[axis] * groups[axis] as usize);
-        let (queue, global, local) = (self.queue.raw(), global.as_ptr(), local.as_ptr());
-        // SAFETY: the sizes have three axes, and the caller vouches for the accesses.
-        let event = unsafe {
-            queue::enqueue_nd_range_kernel(queue, kernel.raw(), 3, null(), global, local, 0, null())
-        };
-        queued("clEnqueueNDRangeKernel", event).map(drop)
+        let offsets = self.found.dialect.offset_type();
+        // SAFETY: the caller vouches for the accesses.
+        unsafe { program.launch(&self.queue, offsets, bindings, params, groups) }
     }
 
     fn fence(&self) -> Result<Fence, DriverError> {
@@ -335,27 +358,9 @@ impl Backend for OpenCl {
 impl Drop for OpenCl {
     fn drop(&mut self) {
         let _turn = turns::take();
+        let staging = self.idle_staging.get_mut().unwrap_or_else(PoisonError::into_inner);
+        staging.drain(..).for_each(|staging| staging.unmap(&self.queue));
         // A CPU driver's threads must not still be compiling or running when the process exits.
         _ = queue::finish(self.queue.raw());
-    }
-}
-
-/// Sets a kernel's arguments in order.
-struct Arguments<'a> {
-    kernel: &'a Handle,
-    next: u32,
-}
-
-impl Arguments<'_> {
-    fn push<T>(&mut self, value: T) -> Result<(), DriverError> {
-        let (kernel, position) = (self.kernel.raw(), self.next);
-        self.next += 1;
-        // SAFETY: the size is the value's, and the driver copies it before it returns.
-        unsafe { kernel::set_kernel_arg(kernel, position, size_of::<T>(), from_ref(&value).cast()) }
-            .map_err(failed("clSetKernelArg"))
-    }
-
-    fn push_bits(&mut self, ty: Type, bits: u64) -> Result<(), DriverError> {
-        if ty.bits() == 64 { self.push(bits) } else { self.push(bits as u32) }
     }
 }

@@ -47,6 +47,15 @@ impl Drop for Handle {
     }
 }
 
+/// Takes over the event of a command that was just queued.
+pub(crate) fn queued(
+    call: &'static str,
+    event: Result<*mut c_void, i32>,
+) -> Result<Handle, DriverError> {
+    // SAFETY: every command gives a new event.
+    unsafe { Handle::new(call, event, opencl3::event::release_event) }
+}
+
 /// Makes the error for a call's status.
 pub(crate) fn failed<S: Into<ClError>>(call: &'static str) -> impl Fn(S) -> DriverError {
     move |status| match status.into() {

@@ -9,9 +9,12 @@ mod arithmetic_test;
 mod device;
 mod discovery;
 mod handle;
+mod kernel;
 mod process;
 pub mod source;
+mod staging;
 mod turns;
 
-pub use device::{Fence, Memory, OpenCl, Program, open};
+pub use device::{Fence, Memory, OpenCl, open, open_with};
 pub use discovery::probe;
+pub use kernel::Program;

@@ -3,14 +3,16 @@
 use crate::driver::Driver;
 use crate::program::Program;
 use crate::queue::{self, Fence, Queue, Range};
+use crate::staging::Staging;
 use crate::vulkan::Vulkan;
 use crate::wgsl::{self, Dialect};
 use crate::{interface, trial};
 use anykern_core::backend::{
-    Backend, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
+    Backend, Build, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
 };
 use anykern_core::ir::Module;
 use anykern_core::legalise;
+use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 use wgpu::{BufferUsages, Features};
@@ -20,6 +22,9 @@ pub struct Wgpu {
     queue: Mutex<Queue>,
     /// Buffers through which earlier reads came back.
     pub(crate) read_buffers: Mutex<Vec<wgpu::Buffer>>,
+    /// For the threads that write beside the queue.
+    pub(crate) idle_staging: Mutex<Vec<Staging>>,
+    build: Build<Wgpu>,
     /// Copies bytes that are not whole words.
     pub(crate) copier: OnceLock<Program>,
     pub(crate) driver: Driver,
@@ -37,6 +42,7 @@ impl Wgpu {
         adapter: &wgpu::Adapter,
         info: DeviceInfo,
         vulkan: Option<Vulkan>,
+        build: Build<Wgpu>,
     ) -> Result<Wgpu, DriverError> {
         let driver = Driver::open(adapter, vulkan)?;
         let capabilities = advertised(info.kind, driver.device.features(), &driver.limits);
@@ -54,7 +60,17 @@ impl Wgpu {
         };
         let (queue, read_buffers, copier) =
             (Mutex::new(Queue::new(&driver)?), Mutex::default(), OnceLock::new());
-        let mut device = Wgpu { queue, read_buffers, copier, driver, info, capabilities, dialect };
+        let mut device = Wgpu {
+            queue,
+            read_buffers,
+            idle_staging: Mutex::default(),
+            build,
+            copier,
+            driver,
+            info,
+            capabilities,
+            dialect,
+        };
         trial::adapt(&mut device)?;
         Ok(device)
     }
@@ -68,6 +84,11 @@ impl Wgpu {
     pub fn without(mut self, names: &str) -> Wgpu {
         self.capabilities = legalise::without(&self.capabilities, names);
         self
+    }
+
+    /// Builds one of the backend's own kernels.
+    pub(crate) fn own_program(&self, module: &Module) -> Result<Program, DriverError> {
+        (self.build)(self, &self.emit(module)?)
     }
 
     /// A buffer that kernels can use.
@@ -155,7 +176,17 @@ impl Backend for Wgpu {
     }
 
     fn build(&self, code: &Code) -> Result<Program, DriverError> {
-        Program::build(&self.driver, code)
+        // SAFETY: nothing stored is passed.
+        unsafe { Program::build(&self.driver, code, None) }
+    }
+
+    fn binary(&self, program: &Program) -> Option<Vec<u8>> {
+        program.cache.as_ref()?.get_data()
+    }
+
+    unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program, DriverError> {
+        // SAFETY: the caller's promise.
+        unsafe { Program::build(&self.driver, code, Some(binary)) }
     }
 
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
@@ -164,6 +195,14 @@ impl Backend for Wgpu {
 
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
         self.upload(&to.0, offset, bytes)
+    }
+
+    fn write_aside(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        let whole_words = offset.is_multiple_of(4) && bytes.len().is_multiple_of(4);
+        match whole_words.then(|| self.upload_aside(&to.0, offset, bytes)) {
+            None | Some(Err(DriverError::OutOfMemory)) => self.upload(&to.0, offset, bytes),
+            Some(outcome) => outcome,
+        }
     }
 
     fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
@@ -217,10 +256,10 @@ impl Backend for Wgpu {
                 copies.push((n, self.storage((offset + range.size).next_multiple_of(16))?, offset));
             }
         }
-        let (mut queue, mut bound) = (self.queue(), ranges.clone());
+        let (mut queue, mut bound) = (self.queue(), Cow::from(&ranges));
         for &(n, ref buffer, offset) in &copies {
             self.copy_range(&mut queue, ranges[n], buffer, offset)?;
-            bound[n] = Range { buffer, offset, size: ranges[n].size };
+            bound.to_mut()[n] = Range { buffer, offset, size: ranges[n].size };
         }
         match &scratch {
             Some(scratch) => {
@@ -243,6 +282,7 @@ impl Backend for Wgpu {
     }
 
     fn wait(&self, fence: &Fence) -> Result<(), DriverError> {
+        self.queue().note_wait(*fence);
         while !self.driver.wait(fence.0, None)? {}
         Ok(())
     }

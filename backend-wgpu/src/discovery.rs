@@ -2,7 +2,7 @@
 
 use crate::device::Wgpu;
 use crate::vulkan::Vulkan;
-use anykern_core::backend::{DeviceInfo, DeviceKind, DriverError};
+use anykern_core::backend::{Backend, Build, DeviceInfo, DeviceKind, DriverError};
 use std::sync::LazyLock;
 
 /// The best first. They are never dropped, so the drivers' libraries are never unloaded.
@@ -34,15 +34,20 @@ pub fn probe() -> Result<Vec<DeviceInfo>, DriverError> {
 
 /// Opens the adapter at this position in [`probe`]'s list, and tries its arithmetic.
 pub fn open(ordinal: usize) -> Result<Wgpu, DriverError> {
+    open_with(ordinal, Wgpu::build)
+}
+
+/// As [`open`], with a way to build the kernels of the trial.
+pub fn open_with(ordinal: usize, build: Build<Wgpu>) -> Result<Wgpu, DriverError> {
     let (adapter, info) = find(ordinal)?;
-    Wgpu::new(adapter, info.clone(), Vulkan::of(adapter))
+    Wgpu::new(adapter, info.clone(), Vulkan::of(adapter), build)
 }
 
 /// As [`open`], but with nothing that WGSL does not offer everywhere. Tests use it to take, on
 /// Vulkan, the way that kernels take on Metal and Direct3D 12.
 pub fn open_portable(ordinal: usize) -> Result<Wgpu, DriverError> {
     let (adapter, info) = find(ordinal)?;
-    Wgpu::new(adapter, info.clone(), None)
+    Wgpu::new(adapter, info.clone(), None, Wgpu::build)
 }
 
 fn find(ordinal: usize) -> Result<&'static (wgpu::Adapter, DeviceInfo), DriverError> {

@@ -30,7 +30,8 @@ impl Driver {
         let mut wanted = Features::SHADER_F64
             | Features::SHADER_INT64
             | Features::SHADER_INT64_ATOMIC_ALL_OPS
-            | Features::SHADER_INT64_ATOMIC_MIN_MAX;
+            | Features::SHADER_INT64_ATOMIC_MIN_MAX
+            | Features::PIPELINE_CACHE;
         wanted.set(Features::PASSTHROUGH_SHADERS | Features::IMMEDIATES, vulkan.is_some());
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & wanted,
@@ -83,7 +84,7 @@ impl Driver {
         _ = self.lost.set(why.to_string());
     }
 
-    fn alive(&self, call: &'static str) -> Result<(), DriverError> {
+    pub(crate) fn alive(&self, call: &'static str) -> Result<(), DriverError> {
         match self.lost.get() {
             Some(why) => Err(DriverError::Call {
                 call,

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
 
+mod bind_groups;
 mod device;
 mod discovery;
 mod driver;
@@ -23,6 +24,6 @@ mod vulkan;
 pub mod wgsl;
 
 pub use device::{Memory, Wgpu};
-pub use discovery::{open, open_portable, probe};
+pub use discovery::{open, open_portable, open_with, probe};
 pub use program::Program;
 pub use queue::Fence;

@@ -3,7 +3,7 @@
 use crate::driver::{Driver, failed};
 use crate::interface::{self, Notes};
 use anykern_core::backend::{BindingUse, Code, DriverError};
-use wgpu::{BufferBindingType, BufferUsages};
+use wgpu::{BufferBindingType, BufferUsages, Features};
 
 /// naga and the drivers recurse over nested blocks, and the caller's stack may be small.
 const COMPILER_STACK: usize = 64 << 20;
@@ -12,6 +12,8 @@ const COMPILER_STACK: usize = 64 << 20;
 #[derive(Debug)]
 pub struct Program {
     pub(crate) pipeline: wgpu::ComputePipeline,
+    /// Holds this pipeline alone, where the driver has such caches.
+    pub(crate) cache: Option<wgpu::PipelineCache>,
     pub(crate) layout: wgpu::BindGroupLayout,
     pub(crate) bindings: Vec<BindingUse>,
     pub(crate) tables: Option<wgpu::Buffer>,
@@ -22,17 +24,34 @@ pub struct Program {
 }
 
 impl Program {
-    pub(crate) fn build(driver: &Driver, code: &Code) -> Result<Program, DriverError> {
+    /// # Safety
+    /// What is `stored` must be the data of a program's cache.
+    pub(crate) unsafe fn build(
+        driver: &Driver,
+        code: &Code,
+        stored: Option<&[u8]>,
+    ) -> Result<Program, DriverError> {
+        let descriptor =
+            wgpu::PipelineCacheDescriptor { label: None, data: stored, fallback: false };
+        let cache = driver.checked("create_pipeline_cache", || {
+            let offered = driver.device.features().contains(Features::PIPELINE_CACHE);
+            // SAFETY: the caller's promise.
+            offered.then(|| unsafe { driver.device.create_pipeline_cache(&descriptor) })
+        })?;
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(COMPILER_STACK);
-            let thread = thread.spawn_scoped(scope, || compile(driver, code));
+            let thread = thread.spawn_scoped(scope, || compile(driver, code, cache));
             let outcome = thread.map_err(|why| failed("spawn", why))?.join();
             outcome.map_err(|_| failed("create_compute_pipeline", "a panic"))?
         })
     }
 }
 
-fn compile(driver: &Driver, code: &Code) -> Result<Program, DriverError> {
+fn compile(
+    driver: &Driver,
+    code: &Code,
+    cache: Option<wgpu::PipelineCache>,
+) -> Result<Program, DriverError> {
     let damaged = || DriverError::Bug("the code of a kernel is not our WGSL".into());
     let text = std::str::from_utf8(&code.bytes).map_err(|_| damaged())?;
     let notes = Notes::read(text).ok_or_else(damaged)?;
@@ -72,10 +91,11 @@ fn compile(driver: &Driver, code: &Code) -> Result<Program, DriverError> {
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
             },
-            cache: None,
+            cache: cache.as_ref(),
         });
         Program {
             pipeline,
+            cache,
             layout,
             bindings: code.bindings.clone(),
             tables,

@@ -3,6 +3,7 @@
 //! After the host has waited, the first command goes to the device at once. Each batch is then
 //! twice as long as the one before, up to a limit, so the device is kept busy in both cases.
 
+use crate::bind_groups::BindGroups;
 use crate::driver::Driver;
 use crate::interface;
 use crate::program::Program;
@@ -11,7 +12,11 @@ use anykern_core::backend::DriverError;
 use std::collections::VecDeque;
 use wgpu::BufferUsages;
 
-const LONGEST_BATCH: usize = 64;
+/// A batch is measured in launches of at most [`FEW_GROUPS`]. Other commands may take long, and
+/// count for more.
+const LONGEST_BATCH: usize = 256;
+const FEW_GROUPS: u64 = 256;
+const LONG_COMMAND: usize = 4;
 
 /// With more submissions than this unfinished, the host waits, so that memory stays bounded.
 const MAX_IN_FLIGHT: usize = 64;
@@ -38,6 +43,9 @@ pub(crate) struct Queue {
     commands: usize,
     batch: usize,
     staging: Staging,
+    bind_groups: BindGroups,
+    /// Room for one launch's values.
+    immediates: Vec<u8>,
     /// The uniform buffers of this batch's launches. They go to `uniform_buffer` just ahead of it.
     uniforms: Vec<u8>,
     uniform_buffer: wgpu::Buffer,
@@ -57,7 +65,9 @@ impl Queue {
             encoder: None,
             commands: 0,
             batch: 1,
-            staging: Staging::default(),
+            staging: Staging::new(8),
+            bind_groups: BindGroups::default(),
+            immediates: Vec::new(),
             uniforms: Vec::new(),
             uniform_buffer: driver
                 .buffer(UNIFORM_BYTES as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST)?,
@@ -100,7 +110,7 @@ impl Queue {
             self.encoder
                 .get_or_insert_with(|| driver.device.create_command_encoder(&Default::default())),
         );
-        self.recorded(driver)
+        self.recorded(driver, LONG_COMMAND)
     }
 
     /// Queues a launch, with one range for each of the program's bindings.
@@ -115,7 +125,8 @@ impl Queue {
         let alignment = binding_alignment(&driver.limits);
         let starts =
             ranges.iter().map(|range| if range.size == 0 { 0 } else { range.offset % alignment });
-        let (mut immediates, mut at) = (Vec::new(), 0);
+        let mut at = 0;
+        self.immediates.clear();
         if let Some(size) = program.uniform_size {
             at = self
                 .uniforms
@@ -128,31 +139,27 @@ impl Queue {
             self.uniforms.resize(at, 0);
             interface::pack(starts, params, &mut self.uniforms);
         } else {
-            interface::pack(starts, params, &mut immediates);
+            interface::pack(starts, params, &mut self.immediates);
         }
 
-        let mut entries = Vec::with_capacity(ranges.len() + 2);
-        for (position, (range, binding)) in ranges.iter().zip(&program.bindings).enumerate() {
+        let spans = ranges.iter().zip(&program.bindings).map(|(range, binding)| {
             // Whole vectors, which the allocation always has room for.
             let (start, end) = (
                 range.offset - range.offset % alignment,
                 (range.offset + range.size).next_multiple_of(16),
             );
-            entries.push(match range.size {
-                0 => entry(position, &self.placeholders[usize::from(binding.written)], 0, 16),
-                _ => entry(position, range.buffer, start, end - start),
-            });
-        }
-        if let Some(tables) = &program.tables {
-            entries.push(entry(entries.len(), tables, 0, tables.size()));
-        }
-        if let Some(size) = program.uniform_size {
-            entries.push(entry(entries.len(), &self.uniform_buffer, at as u64, size as u64));
-        }
-        let descriptor =
-            wgpu::BindGroupDescriptor { label: None, layout: &program.layout, entries: &entries };
-        let group =
-            driver.checked("create_bind_group", || driver.device.create_bind_group(&descriptor))?;
+            match range.size {
+                0 => whole(&self.placeholders[usize::from(binding.written)]),
+                _ => Range { buffer: range.buffer, offset: start, size: end - start },
+            }
+        });
+        let uniforms = program.uniform_size.map(|size| Range {
+            buffer: &self.uniform_buffer,
+            offset: at as u64,
+            size: size as u64,
+        });
+        let entries = spans.chain(program.tables.as_ref().map(whole)).chain(uniforms);
+        let group = self.bind_groups.get(driver, &program.layout, entries)?;
 
         let encoder = self
             .encoder
@@ -161,12 +168,13 @@ impl Queue {
             encoder.begin_compute_pass(&Default::default()).forget_lifetime()
         });
         pass.set_pipeline(&program.pipeline);
-        pass.set_bind_group(0, &group, &[]);
-        if !immediates.is_empty() {
-            pass.set_immediates(0, &immediates);
+        pass.set_bind_group(0, group, &[]);
+        if !self.immediates.is_empty() {
+            pass.set_immediates(0, &self.immediates);
         }
         pass.dispatch_workgroups(x, y, z);
-        self.recorded(driver)
+        let groups = (u64::from(x) * u64::from(y)).saturating_mul(z.into());
+        self.recorded(driver, if groups <= FEW_GROUPS { 1 } else { LONG_COMMAND })
     }
 
     /// Starts all work so far, and marks its end.
@@ -174,14 +182,21 @@ impl Queue {
         if self.commands > 0 {
             self.submit(driver)?;
         }
-        self.batch = 1;
+        self.bind_groups.clear();
         Ok(self.latest)
     }
 
-    fn recorded(&mut self, driver: &Driver) -> Result<(), DriverError> {
-        self.commands += 1;
+    /// Notes that the host waits for a fence. If that is the last, the device will be idle.
+    pub(crate) fn note_wait(&mut self, fence: Fence) {
+        if fence.0 == self.latest.0 {
+            self.batch = 1;
+        }
+    }
+
+    fn recorded(&mut self, driver: &Driver, weight: usize) -> Result<(), DriverError> {
+        self.commands += weight;
         if self.commands >= self.batch || self.staging.room() == 0 {
-            self.batch = LONGEST_BATCH.min(2 * self.batch);
+            self.batch = LONGEST_BATCH.min(2 * self.batch.max(weight));
             self.submit(driver)?;
         }
         Ok(())
@@ -215,15 +230,6 @@ pub(crate) fn binding_alignment(limits: &wgpu::Limits) -> u64 {
     limits.min_storage_buffer_offset_alignment.max(16).into()
 }
 
-fn entry(
-    position: usize,
-    buffer: &wgpu::Buffer,
-    offset: u64,
-    size: u64,
-) -> wgpu::BindGroupEntry<'_> {
-    let range = wgpu::BufferBinding { buffer, offset, size: wgpu::BufferSize::new(size) };
-    wgpu::BindGroupEntry {
-        binding: position as u32,
-        resource: wgpu::BindingResource::Buffer(range),
-    }
+fn whole(buffer: &wgpu::Buffer) -> Range<'_> {
+    Range { buffer, offset: 0, size: buffer.size() }
 }

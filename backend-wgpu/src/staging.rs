@@ -12,11 +12,9 @@ use wgpu::{BufferUsages, MapMode};
 /// The bytes in one buffer.
 pub(crate) const PIECE: usize = 4 << 20;
 
-/// With this many on their way, the host waits for the first to come back.
-const MAX_SENT: usize = 8;
-
-#[derive(Default)]
 pub(crate) struct Staging {
+    /// With this many on their way, the host waits for the first to come back.
+    max_sent: usize,
     /// Mapped, and filled up to this byte by the batch at hand.
     open: Option<(wgpu::Buffer, usize)>,
     /// Each is mapped again once its batch has run. The oldest is first.
@@ -24,6 +22,10 @@ pub(crate) struct Staging {
 }
 
 impl Staging {
+    pub(crate) fn new(max_sent: usize) -> Staging {
+        Staging { max_sent, open: None, sent: VecDeque::new() }
+    }
+
     /// How many more bytes the batch at hand can take.
     pub(crate) fn room(&self) -> usize {
         PIECE - self.open.as_ref().map_or(0, |(_, used)| *used)
@@ -63,7 +65,7 @@ impl Staging {
 
     fn mapped_buffer(&mut self, driver: &Driver) -> Result<wgpu::Buffer, DriverError> {
         let reuse = match self.sent.front() {
-            Some((_, oldest)) => self.sent.len() >= MAX_SENT || oldest.is_due(driver)?,
+            Some((_, oldest)) => self.sent.len() >= self.max_sent || oldest.is_due(driver)?,
             None => false,
         };
         if !reuse {

@@ -4,7 +4,7 @@ use crate::device::Wgpu;
 use crate::driver::{Mapping, failed};
 use crate::program::Program;
 use crate::queue::{Queue, Range};
-use crate::staging::PIECE;
+use crate::staging::{PIECE, Staging};
 use anykern_core::backend::{Backend, DriverError};
 use anykern_core::ir::{
     Access, Address, Binary, Builder, Cell, Compare, Exit, Module, Op, Space, Type,
@@ -14,7 +14,7 @@ use std::sync::{MutexGuard, PoisonError};
 use wgpu::BufferUsages;
 
 /// The most buffers that are kept for later reads.
-const MAX_SPARE: usize = 4;
+const MAX_SPARE: usize = 16;
 
 const COPIER_GROUP: u32 = 256;
 
@@ -42,6 +42,30 @@ impl Wgpu {
             queue.write(&self.driver, &scratch, 0, &word)?;
             self.copy_range(&mut queue, Range { buffer: &scratch, offset: 0, size }, to, offset)?;
         }
+        Ok(())
+    }
+
+    /// Uploads whole words, and holds the queue only to submit them.
+    pub(crate) fn upload_aside(
+        &self,
+        to: &wgpu::Buffer,
+        offset: u64,
+        bytes: &[u8],
+    ) -> Result<(), DriverError> {
+        let idle = || self.idle_staging.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut staging = idle().pop().unwrap_or_else(|| Staging::new(2));
+        for (at, piece) in (offset..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
+            let Range { buffer, offset: start, size } = staging.stage(&self.driver, piece)?;
+            let from = buffer.clone();
+            staging.send(&self.driver, || {
+                let mut queue = self.queue();
+                queue.record(&self.driver, |encoder| {
+                    encoder.copy_buffer_to_buffer(&from, start, to, at, size);
+                })?;
+                Ok(queue.fence(&self.driver)?.0)
+            })?;
+        }
+        idle().push(staging);
         Ok(())
     }
 
@@ -105,6 +129,7 @@ impl Wgpu {
             encoder.copy_buffer_to_buffer(from, offset - skipped, &buffer, 0, size)
         })?;
         let fence = queue.fence(&self.driver)?;
+        queue.note_wait(fence);
         let mapping = self.driver.map(&buffer, wgpu::MapMode::Read, size, fence.0)?;
         Ok(Download { buffer, size, skipped: skipped as usize, mapping, bytes })
     }
@@ -175,7 +200,7 @@ impl Wgpu {
         }
         let mut module = copier();
         legalise(&mut module, self.capabilities());
-        let program = self.build(&self.emit(&module)?)?;
+        let program = self.own_program(&module)?;
         Ok(self.copier.get_or_init(|| program))
     }
 }

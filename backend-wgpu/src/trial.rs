@@ -225,7 +225,7 @@ fn start(group: [u32; 3]) -> (Module, Builder, MemoryId) {
 
 /// What a module that [`start`] began makes of these bytes.
 fn run(device: &Wgpu, module: &Module, bytes: &[u8], groups: u32) -> Result<Vec<u8>, DriverError> {
-    let program = device.build(&device.emit(module)?)?;
+    let program = device.own_program(module)?;
     let size = bytes.len() as u64;
     let memory = device.allocate(size.next_multiple_of(16))?;
     device.write(&memory, 0, bytes)?;

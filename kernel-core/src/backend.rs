@@ -57,6 +57,20 @@ pub trait Backend: Send + Sync + 'static {
     /// Hands emitted code to the driver.
     fn build(&self, code: &Code) -> Result<Self::Program, DriverError>;
 
+    /// What the driver's compiler made of a program, if it lets that be stored.
+    fn binary(&self, _program: &Self::Program) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// As [`build`](Backend::build), but from a [`binary`](Backend::binary). A driver may refuse
+    /// one that was made for another device, or by another version of itself.
+    ///
+    /// # Safety
+    /// It must be a whole binary of this code, from this backend. Drivers trust what they load.
+    unsafe fn load(&self, code: &Code, _binary: &[u8]) -> Result<Self::Program, DriverError> {
+        self.build(code)
+    }
+
     /// Allocates a non-zero multiple of 16 bytes, aligned to at least 16. The contents are
     /// unspecified, but reading them is defined.
     fn allocate(&self, size: u64) -> Result<Self::Memory, DriverError>;
@@ -76,6 +90,23 @@ pub trait Backend: Send + Sync + 'static {
 
     /// Copies to the host, after all work queued so far.
     fn read(&self, from: &Self::Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError>;
+
+    /// As [`write`](Backend::write), but it may overtake queued work, which must not use the span.
+    /// Work that is queued later sees the bytes. Several threads that each write a few MiB this
+    /// way fill the bus, which one thread cannot.
+    fn write_aside(&self, to: &Self::Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        self.write(to, offset, bytes)
+    }
+
+    /// As [`write_aside`](Backend::write_aside), for [`read`](Backend::read).
+    fn read_aside(
+        &self,
+        from: &Self::Memory,
+        offset: u64,
+        bytes: &mut [u8],
+    ) -> Result<(), DriverError> {
+        self.read(from, offset, bytes)
+    }
 
     /// Queues a copy between two allocations. The spans have one size.
     fn copy(
@@ -102,6 +133,15 @@ pub trait Backend: Send + Sync + 'static {
         groups: [u32; 3],
     ) -> Result<(), DriverError>;
 
+    /// Makes one command of many, none with an empty span to copy or fill, if the driver can queue
+    /// that faster than each in turn.
+    fn sequence(
+        &self,
+        _commands: &[Command<'_, Self::Memory, Self::Program>],
+    ) -> Result<Option<Box<dyn Sequence>>, DriverError> {
+        Ok(None)
+    }
+
     /// Marks the end of the work queued so far, and makes sure that the device starts on it.
     fn fence(&self) -> Result<Self::Fence, DriverError>;
 
@@ -110,6 +150,32 @@ pub trait Backend: Send + Sync + 'static {
 
     /// Waits until all work before a fence has finished.
     fn wait(&self, fence: &Self::Fence) -> Result<(), DriverError>;
+}
+
+/// Builds the programs with which a backend tries a device as it opens it: [`Backend::build`], or
+/// the same through a cache.
+pub type Build<B> = fn(&B, &Code) -> Result<<B as Backend>::Program, DriverError>;
+
+/// The arguments of one call that queues work.
+#[derive(Debug)]
+#[allow(missing_docs, reason = "the fields are the parameters of those methods")]
+pub enum Command<'a, M, P> {
+    /// [`Backend::launch`].
+    Launch { program: &'a P, bindings: Vec<Span<'a, M>>, params: Vec<u64>, groups: [u32; 3] },
+    /// [`Backend::copy`].
+    Copy { from: Span<'a, M>, to: Span<'a, M> },
+    /// [`Backend::zero`].
+    Zero(Span<'a, M>),
+}
+
+/// What [`Backend::sequence`] makes. It may be dropped while it is queued.
+pub trait Sequence: Send + Sync {
+    /// Queues the commands, in their order.
+    ///
+    /// # Safety
+    /// Their memories and programs must be alive, and each launch must keep to the contract of
+    /// [`Backend::launch`].
+    unsafe fn queue(&self) -> Result<(), DriverError>;
 }
 
 /// A part of an allocation.

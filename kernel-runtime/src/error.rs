@@ -61,6 +61,13 @@ pub enum Error {
         /// Which argument, and why.
         message: String,
     },
+    /// A call inside [`Device::record`](crate::Device::record) is one that a replay could not
+    /// repeat. It did nothing.
+    #[non_exhaustive]
+    Unrecordable {
+        /// Which call, and why.
+        message: String,
+    },
     /// `min` or `max` was asked of no threads, or of an empty array.
     #[non_exhaustive]
     Empty {
@@ -129,6 +136,7 @@ impl fmt::Display for Error {
             }
             Error::Shape { message }
             | Error::Argument { message }
+            | Error::Unrecordable { message }
             | Error::NoDevice { message } => f.write_str(message),
             Error::Empty { kernel } => {
                 write!(f, "`{kernel}` has no values to compare, so there is no minimum or maximum")

@@ -93,6 +93,10 @@ pub(crate) struct HostSlice<'a> {
     borrow: PhantomData<&'a ()>,
 }
 
+// SAFETY: a `DeviceType` is `Send` and `Sync`, and the one method that writes through a shared
+// reference leaves it to its caller to keep others away.
+unsafe impl Sync for HostSlice<'_> {}
+
 impl<'a> HostSlice<'a> {
     pub(crate) fn new<T: DeviceType>(values: &'a [T]) -> Self {
         HostSlice::from_raw(values.as_ptr().cast_mut(), values.len(), false)
@@ -170,7 +174,7 @@ impl<'a> HostSlice<'a> {
     }
 
     /// Whether the host's bytes are the device's, and all of them are initialised.
-    fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         self.in_place().is_some() && !self.element.layout.padded
     }
 
@@ -181,12 +185,48 @@ impl<'a> HostSlice<'a> {
         self.is_plain().then(|| unsafe { slice::from_raw_parts(self.start, size) })
     }
 
-    /// Like [`as_bytes`](Self::as_bytes), to write.
-    pub(crate) fn as_bytes_mut(&mut self) -> Option<&mut [u8]> {
+    /// The bytes of some elements, as a device stores them. `room` serves for a conversion.
+    pub(crate) fn bytes<'b>(&'b self, range: Range<usize>, room: &'b mut Vec<u8>) -> &'b [u8] {
+        let (start, size) = self.bytes_at(&range);
+        if self.is_plain() {
+            // SAFETY: the elements are borrowed, and a plain type has no uninitialised bytes.
+            return unsafe { slice::from_raw_parts(start, size) };
+        }
+        room.clear();
+        room.resize(size, 0);
+        self.encode(range, room);
+        room
+    }
+
+    /// Sets some elements to what `fill` writes, as a device stores them. It stops at the first
+    /// invalid one.
+    ///
+    /// # Safety
+    /// Nothing else may use these elements meanwhile.
+    pub(crate) unsafe fn set_bytes(
+        &self,
+        range: Range<usize>,
+        room: &mut Vec<u8>,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<()> {
         assert!(self.writable);
-        let size = self.device_size() as usize;
-        // SAFETY: the slice is borrowed mutably, and any bytes are a value of a plain type.
-        self.is_plain().then(|| unsafe { slice::from_raw_parts_mut(self.start, size) })
+        let (start, size) = self.bytes_at(&range);
+        if self.is_plain() {
+            // SAFETY: the elements are borrowed mutably, and any bytes are a value of a plain type.
+            return fill(unsafe { slice::from_raw_parts_mut(start, size) });
+        }
+        room.resize(size, 0);
+        fill(room)?;
+        // SAFETY: `element` is the type of the mutably borrowed array, which has that run.
+        let decode = |(run, at)| unsafe { (self.element.decode)(self.start, run, &room[at..]) };
+        self.runs(range).try_for_each(decode)
+    }
+
+    /// The address of some elements if they are plain, and their size on a device.
+    fn bytes_at(&self, range: &Range<usize>) -> (*mut u8, usize) {
+        assert!(range.start <= range.end && range.end <= self.len);
+        let size = self.element.layout.size;
+        (self.start.wrapping_add(range.start * size), range.len() * size)
     }
 
     /// Writes some elements to the start of `bytes`, as a device stores them.
@@ -195,14 +235,6 @@ impl<'a> HostSlice<'a> {
             // SAFETY: `element` is the type of the borrowed array, which has that run.
             unsafe { (self.element.encode)(self.start, run, &mut bytes[at..]) }
         }
-    }
-
-    /// Sets some elements from the start of `bytes`. It stops at the first invalid one.
-    pub(crate) fn decode(&mut self, range: Range<usize>, bytes: &[u8]) -> Result<()> {
-        assert!(self.writable);
-        // SAFETY: `element` is the type of the mutably borrowed array, which has that run.
-        let decode = |(run, at)| unsafe { (self.element.decode)(self.start, run, &bytes[at..]) };
-        self.runs(range).try_for_each(decode)
     }
 
     /// The runs that make up a range of elements, each with where its bytes start among theirs.

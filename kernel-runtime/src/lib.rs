@@ -13,6 +13,7 @@ mod kernel;
 mod launch;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod recording;
 mod shape;
 pub mod support;
 #[cfg(test)]
@@ -26,6 +27,7 @@ pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
 pub use device::{Device, MissingBackend};
 pub use error::{Error, Result};
 pub use launch::{Argument, Launch, parallel};
+pub use recording::Recording;
 pub use shape::{Shape, ShapeOf};
 pub use view::{View, ViewMut};
 

@@ -3,6 +3,7 @@
 pub use crate::buffer::resident::{
     Input, Output, Resident, device_for, home_of, scratch, shape_of,
 };
+pub use crate::recording::tape::unrecorded;
 use crate::{Device, Error};
 use anykern_core::backend::Capabilities;
 use std::fmt::Display;

@@ -21,7 +21,7 @@ pub(super) trait Plan: Any + Send + Sync + Sized {
         if let Some(plan) = KEPT.find(device, len) {
             return Ok(plan);
         }
-        let plan = Arc::new(Self::make(device, len)?);
+        let plan = Arc::new(anykern_runtime::support::unrecorded(|| Self::make(device, len))?);
         Ok(KEPT.find(device, len).unwrap_or_else(|| {
             KEPT.keep(Entry {
                 device: device.clone(),

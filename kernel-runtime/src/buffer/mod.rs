@@ -3,17 +3,17 @@
 mod region;
 pub(crate) mod resident;
 
-pub(crate) use region::Region;
+pub(crate) use region::{Allocation, Region};
 
 use crate::array::Place;
 use crate::array::sealed::{Borrowed, Read, Write};
 use crate::host::{self, ElementType};
 use crate::{Array, ArrayMut, Device, Error, Result, ShapeOf, shape};
 use anykern_core::types::DeviceType;
-use region::Allocation;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 /// A dense, row-major array of `N` dimensions in a device's memory.
 ///
@@ -22,7 +22,7 @@ use std::ops::RangeBounds;
 /// wrote, and with all that is computed from that, until [`copy_from`](Buffer::copy_from) overwrites
 /// it. A buffer may be dropped while work on it is queued.
 pub struct Buffer<T, const N: usize = 1> {
-    allocation: Allocation,
+    allocation: Arc<Allocation>,
     shape: [usize; N],
     element: PhantomData<T>,
 }
@@ -30,7 +30,7 @@ pub struct Buffer<T, const N: usize = 1> {
 /// A range of a [`Buffer`] along its first axis, to read.
 #[derive(Clone, Copy)]
 pub struct BufferSlice<'a, T, const N: usize = 1> {
-    allocation: &'a Allocation,
+    allocation: &'a Arc<Allocation>,
     offset: u64,
     shape: [usize; N],
     element: PhantomData<&'a [T]>,
@@ -38,7 +38,7 @@ pub struct BufferSlice<'a, T, const N: usize = 1> {
 
 /// A range of a [`Buffer`] along its first axis, to read and write.
 pub struct BufferSliceMut<'a, T, const N: usize = 1> {
-    allocation: &'a Allocation,
+    allocation: &'a Arc<Allocation>,
     offset: u64,
     shape: [usize; N],
     element: PhantomData<&'a mut [T]>,
@@ -58,7 +58,7 @@ impl Device {
         shape: impl ShapeOf<N>,
     ) -> Result<Buffer<T, N>> {
         let buffer = Buffer::unspecified(self, shape::to_array(shape))?;
-        self.fill(buffer.region().span(), &[0])?;
+        buffer.region().fill(&[0])?;
         Ok(buffer)
     }
 
@@ -71,7 +71,7 @@ impl Device {
         let buffer = Buffer::unspecified(self, shape::to_array(shape))?;
         let mut bytes = vec![0; T::LAYOUT.size];
         value.encode(&mut bytes);
-        self.fill(buffer.region().span(), &bytes)?;
+        buffer.region().fill(&bytes)?;
         Ok(buffer)
     }
 }

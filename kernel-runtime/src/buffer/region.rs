@@ -2,34 +2,49 @@
 
 use crate::array::Place;
 use crate::device::{Lease, Span, Taint};
-use crate::host::ElementType;
+use crate::host::{ElementType, HostSlice};
+use crate::recording::{Action, Use, tape};
 use crate::{Device, Error, Result, lock, shape};
 use std::iter;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-/// The memory of one buffer, and what may be wrong with its contents.
+/// The memory of one buffer, and what may be wrong with its contents. Recordings share it.
 pub(crate) struct Allocation {
-    pub(super) lease: Lease,
+    pub(crate) lease: Lease,
     pub(crate) taint: Mutex<Taint>,
 }
 
 impl Allocation {
     /// Its contents are unspecified.
-    pub(super) fn new(device: &Device, shape: &[usize], element: &ElementType) -> Result<Self> {
+    pub(super) fn new(
+        device: &Device,
+        shape: &[usize],
+        element: &ElementType,
+    ) -> Result<Arc<Self>> {
         let Some(size) = (shape::count(shape)? as u64).checked_mul(element.layout.size as u64)
         else {
             let name = (element.name)();
             let message = format!("the size of {shape:?} elements of `{name}` overflows");
             return Err(Error::Shape { message });
         };
-        Ok(Allocation { lease: device.lease(size)?, taint: Mutex::default() })
+        tape::allocate(device, size)
+    }
+
+    pub(crate) fn of(lease: Lease) -> Arc<Self> {
+        Arc::new(Allocation { lease, taint: Mutex::default() })
+    }
+
+    /// The host's elements as they are now, for the replays of a recording.
+    pub(crate) fn snapshot(device: &Device, slice: &HostSlice<'_>) -> Result<Arc<Self>> {
+        let lease = device.lease(slice.device_size())?;
+        device.write(slice, lease.span()).map(|()| Allocation::of(lease))
     }
 }
 
 /// A dense array inside an allocation.
 #[derive(Clone, Copy)]
 pub(crate) struct Region<'a> {
-    pub(crate) allocation: &'a Allocation,
+    pub(crate) allocation: &'a Arc<Allocation>,
     /// In bytes.
     pub(crate) offset: u64,
     pub(crate) shape: &'a [usize],
@@ -57,10 +72,40 @@ impl<'a> Region<'a> {
         *lock(&self.allocation.taint) = Taint::interrupted(error);
     }
 
+    /// Queues a fill of a whole allocation with copies of one element's bytes.
+    pub(super) fn fill(self, element: &[u8]) -> Result<()> {
+        let (device, span) = (self.device(), self.span());
+        device.fill(span, element)?;
+        if span.size == 0 || !tape::is_on() {
+            return Ok(());
+        }
+        if element.iter().all(|&byte| byte == 0) {
+            tape::push(Action::Zero, [self.as_target()]);
+        } else {
+            let pattern = Allocation::of(device.pattern(element, span.size)?);
+            tape::push(Action::Copy, [Use::whole(&pattern), self.as_target()]);
+        }
+        Ok(())
+    }
+
+    fn is_whole(self) -> bool {
+        self.span().size == self.allocation.lease.span().size
+    }
+
+    /// As a step of a recording reads it.
+    pub(crate) fn as_source(self) -> Use<&'a Arc<Allocation>> {
+        let Span { offset, size, .. } = self.span();
+        Use { offset, size, ..Use::whole(self.allocation) }
+    }
+
+    /// As a step of a recording overwrites it.
+    fn as_target(self) -> Use<&'a Arc<Allocation>> {
+        Use { inherited: !self.is_whole(), written: true, ..self.as_source() }
+    }
+
     /// Notes that the region now holds data with the taint of `source`, or else clean data.
     fn overwritten(self, source: Option<&Allocation>) {
-        let whole = self.span().size == self.allocation.lease.span().size;
-        let rest = iter::once(self.allocation).filter(|_| !whole);
+        let rest = iter::once(&**self.allocation).filter(|_| !self.is_whole());
         let taint = self.device().inherit(rest.chain(source).map(|allocation| &allocation.taint));
         *lock(&self.allocation.taint) = taint;
     }
@@ -74,15 +119,22 @@ pub(super) fn copy(from: Place<'_>, to: Place<'_>) -> Result<()> {
         return Err(Error::Shape { message });
     }
     match (from, to) {
+        (Place::Host(from), Place::Device(to)) if tape::is_on() => {
+            tape::admit(to.device())?;
+            let allocation = &Allocation::snapshot(to.device(), &from)?;
+            copy(Place::Device(Region { allocation, offset: 0, ..to }), Place::Device(to))?;
+        }
         (Place::Host(from), Place::Device(to)) => {
             to.device().write(&from, to.span()).inspect_err(|error| to.interrupted(error))?;
             to.overwritten(None);
         }
         (Place::Device(from), Place::Host(mut to)) => {
+            tape::refuse(format_args!("a copy to the host"))?;
             from.verify()?;
             from.device().read(from.span(), &mut to)?;
         }
         (Place::Device(from), Place::Device(to)) => {
+            [from, to].iter().try_for_each(|region| tape::admit(region.device()))?;
             let queued = from.device() == to.device();
             if !queued {
                 from.verify()?;
@@ -90,6 +142,7 @@ pub(super) fn copy(from: Place<'_>, to: Place<'_>) -> Result<()> {
             let copied = to.device().copy_from(from.device(), from.span(), to.span());
             copied.inspect_err(|error| to.interrupted(error))?;
             to.overwritten(queued.then_some(from.allocation));
+            tape::push(Action::Copy, [from.as_source(), to.as_target()]);
         }
         (Place::Host(_), Place::Host(_)) => unreachable!("every copy is a method of a buffer"),
     }

@@ -7,10 +7,12 @@ use super::region::{self, Allocation, Region};
 use super::{Buffer, BufferSlice, BufferSliceMut};
 use crate::array::Place;
 use crate::host::{ElementType, HostSlice};
+use crate::recording::tape;
 use crate::shape::{self, Extents};
 use crate::{Array, ArrayMut, Device, Error, Number, Result, ShapeOf};
 use anykern_core::types::DeviceType;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// An array on a device, whatever its rank. The borrow of the user's array lasts as long.
 pub struct Resident<'a, T, const WRITTEN: bool> {
@@ -26,8 +28,8 @@ pub type Output<'a, T> = Resident<'a, T, true>;
 
 enum Storage<'a> {
     Buffer(Region<'a>),
-    InPlace(Allocation),
-    Copy(Allocation, HostSlice<'a>),
+    InPlace(Arc<Allocation>),
+    Copy(Arc<Allocation>, HostSlice<'a>),
 }
 
 /// The shape of any array.
@@ -69,6 +71,7 @@ impl<'a> Storage<'a> {
             Place::Device(region) => return Ok(Storage::Buffer(region)),
             Place::Host(slice) => slice,
         };
+        tape::refuse(format_args!("a call of the library on a host array"))?;
         let bytes = slice.as_bytes().filter(|bytes| !bytes.is_empty());
         let aligned = slice.in_place().filter(|start| start.addr().is_multiple_of(16));
         let borrowed = aligned.zip(bytes).and_then(|(start, bytes)| {
@@ -77,7 +80,7 @@ impl<'a> Storage<'a> {
             unsafe { device.borrow_host(start, bytes.len()) }
         });
         if let Some(lease) = borrowed {
-            return Ok(Storage::InPlace(Allocation { lease, taint: Default::default() }));
+            return Ok(Storage::InPlace(Allocation::of(lease)));
         }
         let allocation = Allocation::new(device, slice.shape(), slice.element())?;
         if keep_contents {

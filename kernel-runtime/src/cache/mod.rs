@@ -8,8 +8,10 @@ mod store;
 mod tests;
 
 use crate::Result;
+use anykern_core::backend::{Backend, Code, DeviceInfo, DeviceKind, DriverError};
 use entry::Entry;
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
+use std::any::type_name;
 use std::ffi::OsString;
 use std::hash::Hash;
 use std::path::PathBuf;
@@ -37,15 +39,47 @@ fn configure(folder: Option<OsString>, mebibytes: Option<String>) -> Option<Stor
     Some(Store::new(std::path::absolute(folder).ok()?, mebibytes.saturating_mul(1 << 20)))
 }
 
+/// The place of one entry, which must depend on nothing but its key and the compiler.
+struct Slot(&'static Store, Key);
+
+impl Slot {
+    /// None if the cache is off.
+    fn of(kind: &str, key: impl Hash) -> Option<Slot> {
+        let (store, system) = (STORE.as_ref()?, (std::env::consts::OS, std::env::consts::ARCH));
+        let compiler = (env!("CARGO_PKG_VERSION"), env!("ANYKERN_COMPILER_SOURCES"));
+        Some(Slot(store, Key::of((compiler, system, kind, key))))
+    }
+
+    fn load(&self) -> Option<Vec<u8>> {
+        self.0.load(self.1).ok()
+    }
+
+    fn save(&self, contents: &[u8]) {
+        let _ = self.0.save(self.1, contents);
+    }
+}
+
 /// What `make` gives, which must depend on nothing but the `key` and the compiler.
 pub(crate) fn get_or_make<T: Entry>(key: impl Hash, make: impl FnOnce() -> Result<T>) -> Result<T> {
-    let Some(store) = &*STORE else { return make() };
-    let compiler = (env!("CARGO_PKG_VERSION"), env!("ANYKERN_COMPILER_SOURCES"));
-    let key = Key::of((compiler, std::env::consts::OS, std::env::consts::ARCH, T::KIND, key));
-    if let Some(found) = store.load(key).ok().and_then(|bytes| T::decode(&bytes)) {
+    let Some(slot) = Slot::of(T::KIND, key) else { return make() };
+    if let Some(found) = slot.load().and_then(|bytes| T::decode(&bytes)) {
         return Ok(found);
     }
-    let made = make()?;
-    let _ = store.save(key, &made.encode());
-    Ok(made)
+    make().inspect(|made| slot.save(&made.encode()))
+}
+
+/// [`Backend::build`], from the driver's binary of an earlier build if there is one.
+pub(crate) fn build<B: Backend>(backend: &B, code: &Code) -> Result<B::Program, DriverError> {
+    let DeviceInfo { name, driver, kind, .. } = backend.info();
+    // A software driver compiles at the first launch, and would compile once more for a binary.
+    let is_gpu = matches!(kind, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu);
+    let slot = is_gpu.then(|| Slot::of("binary", (type_name::<B>(), name, driver, code.encode())));
+    let Some(slot) = slot.flatten() else { return backend.build(code) };
+    // SAFETY: this user saved it below for this backend and code, and its checksum holds.
+    if let Some(Ok(program)) = slot.load().map(|binary| unsafe { backend.load(code, &binary) }) {
+        return Ok(program);
+    }
+    let program = backend.build(code)?;
+    backend.binary(&program).inspect(|binary| slot.save(binary));
+    Ok(program)
 }

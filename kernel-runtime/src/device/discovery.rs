@@ -97,6 +97,9 @@ pub(crate) struct Family {
 }
 
 macro_rules! family {
+    ($name:literal, $backend:ident, with its own kernels cached) => {
+        family!($name, $backend::probe, |n| $backend::open_with(n, crate::cache::build).map(erase))
+    };
     ($name:literal, $probe:expr, $open:expr) => {
         Family::new($name, cfg_select! { feature = $name => Some(($probe, $open)), _ => None })
     };
@@ -108,8 +111,8 @@ macro_rules! family {
 /// In the order of preference.
 static FAMILIES: [Family; 5] = [
     family!("cuda", anykern_cuda),
-    family!("opencl", anykern_opencl),
-    family!("wgpu", anykern_wgpu),
+    family!("opencl", anykern_opencl, with its own kernels cached),
+    family!("wgpu", anykern_wgpu, with its own kernels cached),
     family!("cpu", probe_cpu, open_cpu),
     Family::new("check", Some((|| Ok(vec![interpreter().info().clone()]), |_| Ok(interpreter())))),
 ];

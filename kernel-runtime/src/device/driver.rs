@@ -1,7 +1,7 @@
 //! A [`Backend`] with its types erased, so that the runtime is compiled once for all of them.
 
-use crate::{Error, Result};
-use anykern_core::backend::{self, Backend, Capabilities, Code, DeviceInfo};
+use crate::{Error, Result, cache};
+use anykern_core::backend::{self, Backend, Capabilities, Code, DeviceInfo, Sequence};
 use anykern_core::ir::Module;
 use smallvec::SmallVec;
 use std::any::Any;
@@ -12,6 +12,11 @@ pub(crate) struct Memory(Box<dyn Any + Send + Sync>);
 
 /// A [`Backend::Program`].
 pub(crate) struct Program(Box<dyn Any + Send + Sync>);
+
+/// A [`Backend::Fence`].
+pub(crate) struct Fence(Box<dyn Any + Send + Sync>);
+
+pub(crate) type Command<'a> = backend::Command<'a, Memory, Program>;
 
 pub(crate) type Span<'a> = backend::Span<'a, Memory>;
 
@@ -30,6 +35,8 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory>;
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()>;
     fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()>;
+    fn write_aside(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()>;
+    fn read_aside(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()>;
     fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()>;
     fn zero(&self, span: Span<'_>) -> Result<()>;
     unsafe fn launch(
@@ -39,6 +46,9 @@ pub(crate) trait Driver: Send + Sync {
         params: &[u64],
         groups: [u32; 3],
     ) -> Result<()>;
+    fn sequence(&self, commands: Vec<Command<'_>>) -> Result<Option<Box<dyn Sequence>>>;
+    fn fence(&self) -> Result<Fence>;
+    fn wait(&self, fence: &Fence) -> Result<()>;
 
     /// Hands the work that is queued to the device, apart from any that follows.
     fn flush(&self) -> Result<()>;
@@ -62,6 +72,10 @@ struct Erased<B: Backend> {
 impl<B: Backend> Erased<B> {
     fn memory(memory: &Memory) -> &B::Memory {
         memory.0.downcast_ref().expect("memory stays with its device")
+    }
+
+    fn program(program: &Program) -> &B::Program {
+        program.0.downcast_ref().expect("a program stays with its device")
     }
 
     fn span(Span { memory, offset, size }: Span<'_>) -> backend::Span<'_, B::Memory> {
@@ -91,7 +105,7 @@ impl<B: Backend> Driver for Erased<B> {
     }
 
     fn build(&self, code: &Code) -> Result<Program> {
-        Ok(Program(Box::new(self.backend.build(code).map_err(Error::from_driver)?)))
+        Ok(Program(Box::new(cache::build(&self.backend, code).map_err(Error::from_driver)?)))
     }
 
     fn allocate(&self, size: u64) -> Result<Memory> {
@@ -111,6 +125,14 @@ impl<B: Backend> Driver for Erased<B> {
         self.backend.read(Self::memory(from), offset, bytes).map_err(Error::from_driver)
     }
 
+    fn write_aside(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()> {
+        self.backend.write_aside(Self::memory(to), offset, bytes).map_err(Error::from_driver)
+    }
+
+    fn read_aside(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.backend.read_aside(Self::memory(from), offset, bytes).map_err(Error::from_driver)
+    }
+
     fn copy(&self, from: Span<'_>, to: Span<'_>) -> Result<()> {
         self.backend.copy(Self::span(from), Self::span(to)).map_err(Error::from_driver)
     }
@@ -126,11 +148,33 @@ impl<B: Backend> Driver for Erased<B> {
         params: &[u64],
         groups: [u32; 3],
     ) -> Result<()> {
-        let program = program.0.downcast_ref().expect("a program stays with its device");
+        let program = Self::program(program);
         let bindings: Spans<'_, B::Memory> = bindings.iter().copied().map(Self::span).collect();
         // SAFETY: the caller keeps the same contract.
         unsafe { self.backend.launch(program, &bindings, params, groups) }
             .map_err(Error::from_driver)
+    }
+
+    fn sequence(&self, commands: Vec<Command<'_>>) -> Result<Option<Box<dyn Sequence>>> {
+        use backend::Command::{Copy, Launch, Zero};
+        let typed = commands.into_iter().map(|command| match command {
+            Launch { program, bindings, params, groups } => {
+                let bindings = bindings.into_iter().map(Self::span).collect();
+                Launch { program: Self::program(program), bindings, params, groups }
+            }
+            Copy { from, to } => Copy { from: Self::span(from), to: Self::span(to) },
+            Zero(span) => Zero(Self::span(span)),
+        });
+        self.backend.sequence(&typed.collect::<Vec<_>>()).map_err(Error::from_driver)
+    }
+
+    fn fence(&self) -> Result<Fence> {
+        Ok(Fence(Box::new(self.backend.fence().map_err(Error::from_driver)?)))
+    }
+
+    fn wait(&self, fence: &Fence) -> Result<()> {
+        let fence = fence.0.downcast_ref().expect("a fence stays with its device");
+        self.backend.wait(fence).map_err(Error::from_driver)
     }
 
     fn flush(&self) -> Result<()> {

@@ -12,10 +12,11 @@ use crate::{Error, Result, lock};
 use anykern_core::mapping::FaultRecord;
 use rustc_hash::FxHashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::thread::{self, ThreadId};
 
-const SLOTS: usize = 512;
+pub(crate) const SLOTS: usize = 512;
+const ARRAY_BYTES: u64 = (SLOTS * FaultRecord::SIZE) as u64;
 /// The most host threads for which an error is kept that no buffer carries any more.
 const MAX_ORPHANS: usize = 256;
 
@@ -195,6 +196,40 @@ impl Ledger {
     }
 }
 
+/// Holds the ledger until launches are queued, so that their round does not end without them.
+pub(crate) struct Booking(MutexGuard<'static, Ledger>);
+
+impl Booking {
+    fn array(&self) -> Span<'_> {
+        let memory = self.0.records.as_ref().expect("`book` allocates the records");
+        Span { memory, offset: 0, size: ARRAY_BYTES }
+    }
+
+    /// The records of the next launches to be entered.
+    pub(crate) fn next_records(&self, launches: usize) -> Span<'_> {
+        let [offset, size] =
+            [self.0.launches.len(), launches].map(|count| (count * FaultRecord::SIZE) as u64);
+        Span { offset, size, ..self.array() }
+    }
+
+    /// The taint of what is computed from all of these.
+    pub(crate) fn inherit<'a>(&self, taints: impl Iterator<Item = &'a Mutex<Taint>>) -> Taint {
+        self.0.merge(taints)
+    }
+
+    /// Gives the next slot to a launch, and gives the taint of its outputs.
+    pub(crate) fn enter(&mut self, kernel: &'static Prepared, inherited: Taint) -> Taint {
+        let mut slots = match inherited {
+            Taint::Pending { slots, .. } => slots,
+            _ => Slots::default(),
+        };
+        let (slot, launcher) = (self.0.launches.len(), thread::current().id());
+        self.0.launches.push(Launched { kernel, launcher, inherited: slots });
+        slots.insert(slot);
+        if let Taint::Failed(_) = inherited { inherited } else { self.0.pending(slots) }
+    }
+}
+
 impl Device {
     /// The taint of what is computed from all of these.
     pub(crate) fn inherit<'a>(
@@ -242,42 +277,36 @@ impl Device {
         }))
     }
 
-    /// The lock is held until the launch is queued, so that a round never ends without it.
     fn track_in_ledger<'a>(
         &self,
         kernel: &'static Prepared,
         inputs: impl Iterator<Item = &'a Mutex<Taint>>,
         queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
     ) -> Result<Taint> {
-        let ledger = &mut *lock(&self.0.ledger);
-        if ledger.launches.len() == SLOTS {
+        let mut booking = self.book(1)?;
+        let inherited = booking.inherit(inputs);
+        if let Taint::Failed(_) = inherited {
+            return Ok(inherited);
+        }
+        let slot = booking.0.launches.len();
+        let taint = booking.enter(kernel, inherited);
+        queue(Some(Record { array: booking.array(), slot })).map(|()| taint)
+    }
+
+    /// Makes room in this round for so many launches that can fault, [`SLOTS`] at the most.
+    pub(crate) fn book(&self, launches: usize) -> Result<Booking> {
+        let mut ledger = lock(&self.0.ledger);
+        if ledger.launches.len() + launches > SLOTS {
             ledger.end_round(self)?;
         }
-        let mut slots = match ledger.merge(inputs) {
-            Taint::Clean => Slots::default(),
-            Taint::Pending { slots, .. } => slots,
-            failed => return Ok(failed),
-        };
-        let size = (SLOTS * FaultRecord::SIZE) as u64;
-        let memory = match &mut ledger.records {
-            Some(memory) => memory,
-            records => {
-                let memory = self.driver().allocate(size)?;
-                self.driver().zero(Span { memory: &memory, offset: 0, size })?;
-                ledger.launches.reserve(SLOTS);
-                ledger.bytes.reserve(size as usize);
-                records.insert(memory)
-            }
-        };
-        let slot = ledger.launches.len();
-        ledger.launches.push(Launched {
-            kernel,
-            launcher: thread::current().id(),
-            inherited: slots,
-        });
-        queue(Some(Record { array: Span { memory, offset: 0, size }, slot }))?;
-        slots.insert(slot);
-        Ok(ledger.pending(slots))
+        if ledger.records.is_none() {
+            let memory = self.driver().allocate(ARRAY_BYTES)?;
+            self.driver().zero(Span { memory: &memory, offset: 0, size: ARRAY_BYTES })?;
+            ledger.launches.reserve(SLOTS);
+            ledger.bytes.reserve(ARRAY_BYTES as usize);
+            ledger.records = Some(memory);
+        }
+        Ok(Booking(ledger))
     }
 
     /// The error that data with this taint carries.

@@ -1,5 +1,6 @@
 //! Devices, and the policy that all backends share: reuse of memory, back-pressure and faults.
 
+pub(crate) mod crew;
 mod discovery;
 mod driver;
 #[cfg(unix)]
@@ -9,9 +10,10 @@ mod pool;
 mod transfer;
 
 pub use discovery::MissingBackend;
-pub(crate) use driver::{Driver, Memory, Program, Span, Spans};
-pub(crate) use faults::{Record, Taint};
+pub(crate) use driver::{Command, Driver, Fence, Memory, Program, Span, Spans};
+pub(crate) use faults::{Record, SLOTS, Taint};
 pub(crate) use pool::Lease;
+pub(crate) use transfer::{repeated, whole_words};
 #[cfg(test)]
 pub(crate) use {
     discovery::{Family, choose, open},
@@ -131,6 +133,11 @@ impl Device {
 
     pub(crate) fn empty_span(&self) -> Span<'static> {
         Span { memory: &self.0.placeholder, offset: 0, size: 0 }
+    }
+
+    /// Counts so many commands that are queued as one.
+    pub(crate) fn note_commands(&self, count: usize) -> Result<()> {
+        self.note_queued(COMMAND_COST.saturating_mul(count as u64))
     }
 
     /// Counts a command that keeps so many bytes alive, and holds back a host that is far ahead.

@@ -1,6 +1,6 @@
 //! Moves elements between the host and a device.
 
-use super::{Device, Span};
+use super::{Device, Lease, Span, crew};
 use crate::Result;
 use crate::host::HostSlice;
 use std::ops::Range;
@@ -8,10 +8,15 @@ use std::ops::Range;
 /// Elements that need converting go through the host in pieces of about this many bytes.
 const PIECE: usize = 4 << 20;
 
-/// Splits `len` elements of `size` bytes into pieces.
-fn pieces(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
-    let step = PIECE.div_ceil(size);
+/// Splits `len` elements into pieces of `step`.
+fn pieces(len: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(step).map(move |start| start..len.min(start + step))
+}
+
+/// For a slice that has bytes. One that needs no conversion is one piece.
+fn pieces_of(slice: &HostSlice<'_>) -> impl Iterator<Item = Range<usize>> + use<> {
+    let size = slice.element().layout.size;
+    pieces(slice.len(), if slice.is_plain() { slice.len() } else { PIECE.div_ceil(size) })
 }
 
 impl Device {
@@ -25,16 +30,13 @@ impl Device {
         if to.size == 0 {
             return Ok(());
         }
-        if let Some(bytes) = from.as_bytes() {
-            return self.write_bytes(to, 0, bytes);
+        if let Some(crew) = self.crew_for(to.size)? {
+            let parts = crew::parts(from, to, 0..from.len());
+            return crew.run(parts, |part, room| part.upload(self, room));
         }
-        let size = from.element().layout.size;
-        let mut bytes = Vec::new();
-        pieces(from.len(), size).try_for_each(|piece| {
-            bytes.clear();
-            bytes.resize(piece.len() * size, 0);
-            from.encode(piece.clone(), &mut bytes);
-            self.write_bytes(to, piece.start * size, &bytes)
+        let (size, mut room) = (from.element().layout.size, Vec::new());
+        pieces_of(from).try_for_each(|piece| {
+            self.write_bytes(to, piece.start * size, from.bytes(piece, &mut room))
         })
     }
 
@@ -43,19 +45,17 @@ impl Device {
         if from.size == 0 {
             return Ok(());
         }
-        if let Some(bytes) = to.as_bytes_mut() {
-            return self.driver().read(from.memory, from.offset, bytes);
+        if let Some(crew) = self.crew_for(from.size)? {
+            let parts = crew::parts(to, from, 0..to.len());
+            // SAFETY: the slice is borrowed mutably, and its parts are disjoint.
+            return crew.run(parts, |part, room| unsafe { part.download(self, room) });
         }
-        let size = to.element().layout.size;
-        let mut bytes = Vec::new();
-        pieces(to.len(), size).try_for_each(|piece| {
-            bytes.resize(piece.len() * size, 0);
-            self.driver().read(
-                from.memory,
-                from.offset + (piece.start * size) as u64,
-                &mut bytes,
-            )?;
-            to.decode(piece, &bytes)
+        let (size, mut room) = (to.element().layout.size, Vec::new());
+        pieces_of(to).try_for_each(|piece| {
+            let offset = from.offset + (piece.start * size) as u64;
+            let read = |bytes: &mut [u8]| self.driver().read(from.memory, offset, bytes);
+            // SAFETY: the slice is borrowed mutably.
+            unsafe { to.set_bytes(piece, &mut room, read) }
         })
     }
 
@@ -66,7 +66,7 @@ impl Device {
             return self.driver().copy(from, to);
         }
         let mut bytes = Vec::new();
-        pieces(to.size as usize, 1).try_for_each(|piece| {
+        pieces(to.size as usize, PIECE).try_for_each(|piece| {
             bytes.resize(piece.len(), 0);
             source.driver().read(from.memory, from.offset + piece.start as u64, &mut bytes)?;
             self.write_bytes(to, piece.start, &bytes)
@@ -76,23 +76,37 @@ impl Device {
     /// Queues a fill of a whole lease's span with copies of one element's bytes.
     pub(crate) fn fill(&self, to: Span<'_>, element: &[u8]) -> Result<()> {
         if to.size == 0 {
-            return Ok(());
-        }
-        if element.iter().all(|&byte| byte == 0) {
+            Ok(())
+        } else if element.iter().all(|&byte| byte == 0) {
             self.note_queued(0)?;
-            return self.driver().zero(Span { size: to.size.next_multiple_of(4), ..to });
+            self.driver().zero(whole_words(to))
+        } else if to.size <= PIECE as u64 {
+            self.write_bytes(to, 0, &element.repeat(to.size as usize / element.len()))
+        } else {
+            let pattern = self.pattern(element, to.size)?;
+            repeated(pattern.span(), to).try_for_each(|[from, to]| self.copy_from(self, from, to))
         }
+    }
+
+    /// Copies of one element's bytes, to be [`repeated`] over a span of this size.
+    pub(crate) fn pattern(&self, element: &[u8], size: u64) -> Result<Lease> {
         // A multiple of 16 elements keeps the copies aligned.
         let count = PIECE.div_ceil(element.len()).next_multiple_of(16);
-        let pattern = element.repeat(count.min(to.size as usize / element.len()));
-        if pattern.len() as u64 == to.size {
-            return self.write_bytes(to, 0, &pattern);
-        }
-        let source = self.lease(pattern.len() as u64)?;
-        self.write_bytes(source.span(), 0, &pattern)?;
-        (0..to.size).step_by(pattern.len()).try_for_each(|offset| {
-            let size = source.span().size.min(to.size - offset);
-            self.copy_from(self, Span { size, ..source.span() }, Span { offset, size, ..to })
-        })
+        let bytes = element.repeat(count.min(size as usize / element.len()));
+        let pattern = self.lease(bytes.len() as u64)?;
+        self.write_bytes(pattern.span(), 0, &bytes).map(|()| pattern)
     }
+}
+
+/// A whole lease's span, with the rest of its last word.
+pub(crate) fn whole_words(span: Span<'_>) -> Span<'_> {
+    Span { size: span.size.next_multiple_of(4), ..span }
+}
+
+/// The source and the target of each copy that it takes to fill one span with another.
+pub(crate) fn repeated<'a>(from: Span<'a>, to: Span<'a>) -> impl Iterator<Item = [Span<'a>; 2]> {
+    pieces(to.size as usize, from.size.max(1) as usize).map(move |piece| {
+        let (offset, size) = (to.offset + piece.start as u64, piece.len() as u64);
+        [Span { size, ..from }, Span { offset, size, ..to }]
+    })
 }

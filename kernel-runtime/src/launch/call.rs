@@ -9,6 +9,7 @@ use crate::array::Place;
 use crate::device::{Record, Taint};
 use crate::host::{ElementType, HostSlice};
 use crate::kernel::Prepared;
+use crate::recording::tape;
 use crate::shape::{self, Extents};
 use crate::{Device, Error, Result, lock};
 use anykern_core::kernel::{Input, Parameter, Passing};
@@ -17,6 +18,8 @@ use anykern_core::types::DataType;
 
 pub(super) struct Call {
     pub(super) kernel: &'static Prepared,
+    /// On the device `check`, the kernel as the user wrote it.
+    pub(super) inspected: Option<&'static Prepared>,
     pub(super) device: Device,
     pub(super) grid: Extents,
     pub(super) threads: usize,
@@ -44,11 +47,13 @@ impl Call {
             Some(shape) if kernel.needs_group => fixed.for_group(shape)?,
             _ => fixed,
         };
-        let log = Log::new(specialised, &device, threads)?;
-        let call = Call { kernel: specialised, device, grid, threads, group, log };
-        if call.device.backend() == "check" {
-            call.inspect(kernel, arguments)?;
+        if specialised.prints {
+            tape::refuse(format_args!("the printing of kernel `{}`", kernel.name()))?;
         }
+        let log = Log::new(specialised, &device, threads)?;
+        let inspected = (device.backend() == "check").then_some(kernel);
+        let call = Call { kernel: specialised, inspected, device, grid, threads, group, log };
+        call.inspect(arguments.iter().map(|argument| &argument.place))?;
         Ok(call)
     }
 
@@ -62,6 +67,12 @@ impl Call {
         let mut arrays =
             arguments.iter().filter(|argument| argument.role != Role::Value).peekable();
         let queued = results.is_none() && arrays.peek().is_some() && !arrays.any(on_host);
+        if !queued {
+            let name = self.kernel.name();
+            tape::refuse(format_args!("a launch of kernel `{name}` that is not on buffers alone"))?;
+        } else if tape::is_on() {
+            return self.record(arguments);
+        }
         if self.threads == 0 {
             return if queued {
                 self.track(arguments, None, |_| Ok(())).map(drop)
@@ -71,13 +82,22 @@ impl Call {
         }
 
         let mut staging = Staging::default();
+        staging.prepare(self, arguments)?;
         let output = results.as_ref().map(|to| Staged::room_for(&self.device, to)).transpose()?;
-        let mut pass = Pass::new(self, arguments, &mut staging)?;
+        let mut pass = Pass::new(self, arguments, &staging)?;
         if let Some(output) = &output {
             pass.bind_output(output.span(), output.is_aligned());
         }
         let result_size = results.as_ref().map(|results| results.element().layout.size);
         let variant = pass.compile(pass.plan(self.group, result_size))?;
+        if !queued
+            && let collected = results.as_ref().zip(output.as_ref())
+            && let Some(streamed) = self.overlap(arguments, &staging, collected, &pass, variant)?
+        {
+            drop(pass);
+            return staging.copy_back(arguments, |position| streamed.contains(&position));
+        }
+        staging.upload(arguments, |position| pass.form.profile.overwrites[position])?;
         let taint = self.track(arguments, pass.faults(), |record| {
             pass.queue(variant, 0..self.threads as u64, record)
         })?;
@@ -87,7 +107,7 @@ impl Call {
         }
 
         self.device.verify(taint)?;
-        staging.copy_back(arguments)?;
+        staging.copy_back(arguments, |_| false)?;
         output.zip(results.as_mut()).map_or(Ok(()), |(output, results)| output.copy_back(results))
     }
 

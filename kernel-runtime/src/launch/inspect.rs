@@ -1,22 +1,24 @@
 //! The dry run that comes before each launch on the device `check`.
 
-use super::Argument;
 use super::call::Call;
 use crate::array::Place;
-use crate::kernel::Prepared;
 use crate::{Error, Result};
 use anykern_core::inspect::{self, Finding, Options};
 use std::iter;
 
 impl Call {
-    /// Runs the user's `kernel` on copies of the arguments, and gives what it finds as an error.
-    pub(super) fn inspect(&self, kernel: &Prepared, arguments: &[Argument<'_>]) -> Result<()> {
+    /// Runs the user's kernel on copies of the arguments, and gives what it finds as an error.
+    pub(super) fn inspect<'a, 'b: 'a>(
+        &self,
+        arguments: impl Iterator<Item = &'a Place<'b>>,
+    ) -> Result<()> {
+        let Some(kernel) = self.inspected else { return Ok(()) };
         let inspection = kernel.inspection(self.group, options()?)?;
         if self.threads == 0 || !inspection.is_worthwhile() {
             return Ok(());
         }
         let mut copies = Vec::new();
-        for Argument { place, .. } in arguments {
+        for place in arguments {
             let mut bytes =
                 zeros((place.len() as u64).saturating_mul(place.element().layout.size as u64))?;
             match place {

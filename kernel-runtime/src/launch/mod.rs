@@ -5,17 +5,22 @@
 
 mod argument;
 mod call;
+mod dispatch;
 mod inspect;
 mod log;
+mod overlap;
 pub mod parallel;
 mod pass;
+mod recorded;
 mod reduce;
 mod staging;
 
 pub use argument::Argument;
+pub(crate) use recorded::RecordedLaunch;
 
 use crate::host::{self, ElementType};
 use crate::kernel::Prepared;
+use crate::recording::tape;
 use crate::shape::Extents;
 use crate::{Device, Number, Result, Shape, Summable};
 use anykern_core::kernel::KernelSource;
@@ -112,6 +117,8 @@ impl Launch {
         &self,
         arguments: &[Argument<'_>],
     ) -> Result<Call> {
-        Call::new(self, Prepared::of::<K>()?, arguments, Some(ElementType::of::<R>()))
+        let kernel = Prepared::of::<K>()?;
+        tape::refuse(format_args!("fetching what kernel `{}` returns", kernel.name()))?;
+        Call::new(self, kernel, arguments, Some(ElementType::of::<R>()))
     }
 }

@@ -1,39 +1,36 @@
-//! One kernel bound to its spans and inputs, and its dispatches.
+//! One kernel bound to its spans and inputs.
 
 use super::Argument;
 use super::call::Call;
-use super::staging::{Staged, Staging};
+use super::staging::Staging;
 use crate::array::Place;
-use crate::device::{Record, Span, Spans};
-use crate::kernel::{Form, Pace, Prepared, Variant};
-use crate::{Device, Error, Result, lock};
-use anykern_core::kernel::{Input, Passing};
-use anykern_core::legalise;
-use anykern_core::mapping::{self, ExtraBinding, GroupShape, Job, Piece, Plan, Source};
+use crate::device::{Span, Spans};
+use crate::kernel::{Form, Prepared, Variant};
+use crate::{Device, Error, Result};
+use anykern_core::kernel::Input;
+use anykern_core::mapping::{ExtraBinding, GroupShape, Job, Plan};
 use smallvec::{SmallVec, smallvec};
-use std::ops::Range;
-use std::time::Instant;
 
 /// The least and the greatest bits of each of a signature's inputs.
-type Intervals = SmallVec<[(u64, u64); 32]>;
+pub(super) type Intervals = SmallVec<[(u64, u64); 32]>;
 
 pub(super) struct Pass<'a> {
-    device: &'a Device,
-    kernel: &'static Prepared,
-    form: &'static Form,
-    grid: &'a [usize],
-    inputs: Intervals,
+    pub(super) device: &'a Device,
+    pub(super) kernel: &'static Prepared,
+    pub(super) form: &'static Form,
+    pub(super) grid: &'a [usize],
+    pub(super) inputs: Intervals,
     /// One for each argument, and one for each [`ExtraBinding`].
-    spans: Spans<'a>,
-    aligned: bool,
+    pub(super) spans: Spans<'a>,
+    pub(super) aligned: bool,
 }
 
 impl<'a> Pass<'a> {
-    /// For a user's kernel, on a grid that is not empty. Host arrays go into `staging`.
+    /// For a user's kernel, on a grid that is not empty. Host arrays are in `staging`.
     pub(super) fn new(
         call: &'a Call,
-        arguments: &'a [Argument<'_>],
-        staging: &'a mut Staging,
+        arguments: &[Argument<'a>],
+        staging: &'a Staging,
     ) -> Result<Self> {
         let Call { kernel, device, grid, group, .. } = call;
         let group = group.unwrap_or_else(|| GroupShape::new(&[1]));
@@ -59,23 +56,11 @@ impl<'a> Pass<'a> {
         if let Some(log) = &call.log {
             pass.spans.push(log.span());
         }
-        let limit = device.capabilities(true).max_binding_bytes;
         for (position, argument) in arguments.iter().enumerate() {
-            match &argument.place {
-                Place::Device(region) => pass.bind(position, region.span(), true),
-                Place::Host(_)
-                    if kernel.signature().arguments[position].passing == Passing::Value => {}
-                Place::Host(slice) => {
-                    Error::check_limit(ARRAY_BYTES, slice.device_size(), limit)?;
-                    let staged = match pass.form.profile.overwrites[position] {
-                        true => Staged::room_for(device, slice)?,
-                        false => Staged::with_contents(device, slice)?,
-                    };
-                    staging.0.push((position, staged));
-                }
+            if let Place::Device(region) = argument.place {
+                pass.bind(position, region.span(), true);
             }
         }
-        let staging: &'a Staging = staging;
         for (position, staged) in &staging.0 {
             pass.bind(*position, staged.span(), staged.is_aligned());
         }
@@ -142,7 +127,7 @@ impl<'a> Pass<'a> {
         self.bind(self.number(ExtraBinding::Output), span, aligned);
     }
 
-    fn number(&self, binding: ExtraBinding) -> usize {
+    pub(super) fn number(&self, binding: ExtraBinding) -> usize {
         binding.number(self.kernel.signature()) as usize
     }
 
@@ -170,116 +155,13 @@ impl<'a> Pass<'a> {
         Error::check_limit(ARRAY_BYTES, largest, self.job().capabilities.max_binding_bytes)?;
         self.form.variant(self.kernel, self.device, plan, self.aligned)
     }
-
-    /// Queues a range of the grid's threads. A kernel that can fault needs a record.
-    pub(super) fn queue(
-        &self,
-        variant: &Variant,
-        range: Range<u64>,
-        record: Option<Record<'_>>,
-    ) -> Result<()> {
-        let scalars = (!variant.scalars.is_empty()).then(|| {
-            let bits = variant.scalars.iter().map(|&position| self.inputs[position].0);
-            let bytes: Vec<u8> = bits.flat_map(u64::to_le_bytes).collect();
-            let lease = self.device.lease(bytes.len() as u64)?;
-            self.device.write_bytes(lease.span(), 0, &bytes).map(|()| lease)
-        });
-        let scalars = scalars.transpose()?;
-        let mut spans = Spans::from_slice(&self.spans);
-        if let Some(scalars) = &scalars {
-            spans[self.number(ExtraBinding::Scalars)] = scalars.span();
-        }
-        if let Some(record) = record {
-            spans[self.number(ExtraBinding::Faults)] = record.array;
-        }
-
-        let capabilities = self.job().capabilities;
-        let slot = record.map_or(0, |record| record.slot as u64);
-        let dispatch = |piece: Piece| {
-            let params: SmallVec<[u64; 32]> =
-                variant.params.iter().map(|&source| self.param(source, &piece, slot)).collect();
-            let params = legalise::parameters(capabilities, &params);
-            self.device.note_queued(0)?;
-            // SAFETY: `KernelSource` promises that the kernel stays inside arguments that fit its
-            // signature, which `Call` has checked, and the form's condition holds for these inputs.
-            // The piece lies in the grid. Rust's borrows keep written spans apart from all others.
-            unsafe { self.device.driver().launch(&variant.program, &spans, &params, piece.groups) }
-        };
-        let mut pieces = variant.plan.pieces(self.grid, range, capabilities.max_groups);
-        match self.device.driver().has_watchdog() {
-            true => pieces.try_for_each(|piece| self.paced(variant, piece, &dispatch)),
-            false => pieces.try_for_each(dispatch),
-        }
-    }
-
-    /// Dispatches a piece in parts that are too short for a watchdog to mind.
-    fn paced(
-        &self,
-        variant: &Variant,
-        piece: Piece,
-        dispatch: &dyn Fn(Piece) -> Result<()>,
-    ) -> Result<()> {
-        let (plan, profile, driver) = (variant.plan, &self.form.profile, self.device.driver());
-        let size = |group: [u32; 3]| group.iter().map(|&n| u64::from(n)).product();
-        let inputs = self.kernel.signature().inputs.iter().zip(&self.inputs).enumerate();
-        let integers = inputs
-            .filter(|&(position, (input, _))| {
-                let is_float = self.kernel.input_type(position).is_float();
-                profile.reads_input[position] && !is_float && !matches!(input, Input::Total(_))
-            })
-            .map(|(_, (_, &(_, greatest)))| greatest);
-        let mut pace = match profile.loops {
-            true => lock(&variant.pace)
-                .for_inputs(integers.clone())
-                .unwrap_or_else(|| Pace::unknown(self.device.kind(), size(plan.group()))),
-            false => Pace::estimated(profile.size, size(plan.threads_per_group())),
-        };
-        if piece.group_count() <= pace.groups {
-            return dispatch(piece);
-        }
-
-        if !pace.settled {
-            driver.finish()?;
-        }
-        let mut waiting = vec![piece];
-        while let Some(piece) = waiting.pop() {
-            if piece.group_count() > pace.groups {
-                waiting.extend(plan.cut(piece, pace.groups).into_iter().rev());
-                continue;
-            }
-            let start = Instant::now();
-            dispatch(piece)?;
-            // A remnant tells little about a whole piece.
-            if pace.settled || piece.group_count() <= pace.groups / 2 {
-                driver.flush()?;
-            } else {
-                driver.finish()?;
-                pace = pace.after(piece.group_count(), start.elapsed());
-                *lock(&variant.pace).for_inputs(integers.clone()) = Some(pace);
-            }
-        }
-        Ok(())
-    }
-
-    fn param(&self, source: Source, piece: &Piece, slot: u64) -> u64 {
-        match source {
-            Source::Input(position) => self.inputs[position].0,
-            Source::Extent(axis) => self.grid[axis] as u64,
-            Source::Start(axis) => piece.start[usize::from(axis)],
-            Source::Threads(axis) => piece.threads[usize::from(axis)].into(),
-            Source::Position => piece.position,
-            Source::Multiplier(axis) => mapping::reciprocal(self.grid[axis] as u64).0,
-            Source::Shift(axis) => mapping::reciprocal(self.grid[axis] as u64).1,
-            Source::Record => slot,
-        }
-    }
 }
 
 fn exactly(bits: u64) -> (u64, u64) {
     (bits, bits)
 }
 
-const ARRAY_BYTES: &str = "bytes in one array";
+pub(super) const ARRAY_BYTES: &str = "bytes in one array";
 
 /// The bytes of the argument by value that was last asked for. Its cells are asked for together.
 #[derive(Default)]

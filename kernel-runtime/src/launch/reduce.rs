@@ -85,7 +85,7 @@ impl Call {
         self.device.driver().read(partials.span().memory, 0, &mut bytes)?;
         self.device.verify(taint)?;
         layout.finish(&bytes, result);
-        staging.copy_back(arguments)
+        staging.copy_back(arguments, |_| false)
     }
 
     /// Merges the results into `total`, which holds the identity as a device stores it.
@@ -118,7 +118,7 @@ impl Call {
 
         self.device.driver().read(totals.span().memory, 0, total)?;
         self.device.verify(taint)?;
-        staging.copy_back(arguments)
+        staging.copy_back(arguments, |_| false)
     }
 
     /// For a reduction that has nothing to combine.
@@ -134,7 +134,9 @@ impl Call {
         combiner: Combiner,
         partials: Span<'_>,
     ) -> Result<Taint> {
+        staging.prepare(self, arguments)?;
         let pass = Pass::new(self, arguments, staging)?;
+        staging.upload(arguments, |position| pass.form.profile.overwrites[position])?;
         if Plan::should_stage(pass.job()) {
             return self.in_two_passes(arguments, pass, combiner, partials);
         }

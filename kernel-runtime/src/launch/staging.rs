@@ -2,10 +2,13 @@
 
 use super::Argument;
 use super::argument::Role;
+use super::call::Call;
+use super::pass::ARRAY_BYTES;
 use crate::array::Place;
 use crate::device::{Lease, Memory, Span};
 use crate::host::HostSlice;
-use crate::{Device, Result};
+use crate::{Device, Error, Result};
+use anykern_core::kernel::Passing;
 use smallvec::SmallVec;
 
 /// A host slice as a device sees it. It must not outlive the launch that borrows the slice.
@@ -25,14 +28,6 @@ impl Staged {
             Some(Staged::InPlace { memory, size, aligned: start.addr().is_multiple_of(16) })
         });
         in_place.map_or_else(|| device.lease(size).map(Staged::Copy), Ok)
-    }
-
-    pub(super) fn with_contents(device: &Device, slice: &HostSlice<'_>) -> Result<Staged> {
-        let staged = Staged::room_for(device, slice)?;
-        if let Staged::Copy(lease) = &staged {
-            device.write(slice, lease.span())?;
-        }
-        Ok(staged)
     }
 
     pub(super) fn span(&self) -> Span<'_> {
@@ -59,10 +54,47 @@ impl Staged {
 pub(super) struct Staging(pub(super) SmallVec<[(usize, Staged); 6]>);
 
 impl Staging {
-    /// Fetches the arrays that the kernel may have written.
-    pub(super) fn copy_back(&self, arguments: &mut [Argument<'_>]) -> Result<()> {
+    /// Finds room for the host arrays of a launch, and copies nothing yet.
+    pub(super) fn prepare(&mut self, call: &Call, arguments: &[Argument<'_>]) -> Result<()> {
+        let limit = call.device.capabilities(true).max_binding_bytes;
+        let parameters = call.kernel.signature().arguments.iter();
+        for (position, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
+            if let Place::Host(slice) = &argument.place
+                && parameter.passing != Passing::Value
+            {
+                Error::check_limit(ARRAY_BYTES, slice.device_size(), limit)?;
+                self.0.push((position, Staged::room_for(&call.device, slice)?));
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies the arrays to the device, but for those at the positions to `skip`.
+    pub(super) fn upload(
+        &self,
+        arguments: &[Argument<'_>],
+        skip: impl Fn(usize) -> bool,
+    ) -> Result<()> {
+        self.0.iter().try_for_each(|(position, staged)| {
+            match (&arguments[*position].place, staged) {
+                (Place::Host(slice), Staged::Copy(lease)) if !skip(*position) => {
+                    lease.device().write(slice, lease.span())
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    /// Fetches the arrays that the kernel may have written, but for those at the positions to `skip`.
+    pub(super) fn copy_back(
+        &self,
+        arguments: &mut [Argument<'_>],
+        skip: impl Fn(usize) -> bool,
+    ) -> Result<()> {
         self.0.iter().try_for_each(|(position, staged)| match &mut arguments[*position] {
-            Argument { place: Place::Host(slice), role: Role::Write } => staged.copy_back(slice),
+            Argument { place: Place::Host(slice), role: Role::Write } if !skip(*position) => {
+                staged.copy_back(slice)
+            }
             _ => Ok(()),
         })
     }

@@ -1,4 +1,12 @@
+use anykern_core::lang::Thread;
 use anykern_macros::kernel;
+
+/// Only overwrites, and takes a tiled plan.
+#[kernel]
+pub(super) fn place(t: Thread, cell: &mut (u32, bool)) {
+    let [z, y, x] = t.coords();
+    *cell = ((z * 1_000_000 + y * 1000 + x) as u32, x == y);
+}
 
 #[kernel]
 pub(super) fn add(x: &u32, y: &mut u32) {

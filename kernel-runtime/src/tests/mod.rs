@@ -1,5 +1,7 @@
 //! What the public API cannot reach: backends that misbehave on purpose.
 
 mod kernels;
+mod overlap;
 mod policy;
+mod sequences;
 mod stand_in;

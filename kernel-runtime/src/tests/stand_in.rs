@@ -3,10 +3,12 @@
 use crate::Device;
 use crate::device::{Family, erase};
 use anykern_core::backend::{
-    Backend, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
+    Backend, Capabilities, Code, Command, DeviceInfo, DeviceKind, DriverError, Sequence, Span,
 };
 use anykern_core::interpret::Interpreter;
 use anykern_core::ir::Module;
+use std::ptr::from_ref;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
@@ -22,8 +24,13 @@ pub(super) struct Panel {
     pub(super) micros_per_group: AtomicU64,
 
     pub(super) bytes: AtomicU64,
+    pub(super) most_bytes: AtomicU64,
     pub(super) allocations: AtomicU64,
     pub(super) launches: AtomicU64,
+    /// The sequences that were queued.
+    pub(super) sequences: AtomicU64,
+    /// For each copy beside the queue: whether it went up, its size, and the launches before it.
+    pub(super) asides: Mutex<Vec<(bool, usize, u64)>>,
     pub(super) most_groups: AtomicU64,
     /// The calls that wait for the device.
     pub(super) waits: AtomicU64,
@@ -53,9 +60,13 @@ pub(super) fn info(name: &str, kind: DeviceKind) -> DeviceInfo {
 
 /// A new device with these capabilities.
 pub(super) fn device(capabilities: Capabilities) -> (Device, &'static Panel) {
+    device_of(DeviceKind::IntegratedGpu, capabilities)
+}
+
+pub(super) fn device_of(kind: DeviceKind, capabilities: Capabilities) -> (Device, &'static Panel) {
     let panel = Box::leak(Box::default());
     let driver = erase(StandIn { inner: Interpreter::with_capabilities(capabilities), panel });
-    let info = info("stand-in", DeviceKind::IntegratedGpu);
+    let info = info("stand-in", kind);
     (Device::new("stand-in", 0, info, driver).unwrap(), panel)
 }
 
@@ -77,7 +88,28 @@ fn inner(Span { memory, offset, size }: Span<'_, Memory>) -> Span<'_, Inner> {
     Span { memory: &memory.0, offset, size }
 }
 
+/// Its references last only as long as the contract of [`Sequence::queue`] says.
+struct Commands(StandIn, Vec<Command<'static, Memory, <StandIn as Backend>::Program>>);
+
+impl Sequence for Commands {
+    unsafe fn queue(&self) -> Result<(), DriverError> {
+        self.0.panel.sequences.fetch_add(1, Relaxed);
+        self.1.iter().try_for_each(|command| match command {
+            // SAFETY: the caller's promise.
+            Command::Launch { program, bindings, params, groups } => unsafe {
+                self.0.launch(program, bindings, params, *groups)
+            },
+            Command::Copy { from, to } => self.0.copy(*from, *to),
+            Command::Zero(span) => self.0.zero(*span),
+        })
+    }
+}
+
 impl StandIn {
+    fn note_aside(&self, up: bool, size: usize) {
+        self.panel.asides.lock().unwrap().push((up, size, self.panel.launches.load(Relaxed)));
+    }
+
     fn alive(&self, call: &'static str) -> Result<&Interpreter, DriverError> {
         if self.panel.lost.load(Relaxed) { Err(failed(call)) } else { Ok(&self.inner) }
     }
@@ -117,7 +149,7 @@ impl Backend for StandIn {
             return Err(DriverError::OutOfMemory);
         }
         let memory = self.alive("allocate")?.allocate(size)?;
-        self.panel.bytes.fetch_add(size, Relaxed);
+        self.panel.most_bytes.fetch_max(self.panel.bytes.fetch_add(size, Relaxed) + size, Relaxed);
         self.panel.allocations.fetch_add(1, Relaxed);
         Ok(Memory(memory, size, self.panel))
     }
@@ -129,6 +161,16 @@ impl Backend for StandIn {
     fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
         self.wait(&self.fence()?)?;
         self.inner.read(&from.0, offset, bytes)
+    }
+
+    fn write_aside(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
+        self.note_aside(true, bytes.len());
+        self.write(to, offset, bytes)
+    }
+
+    fn read_aside(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        self.note_aside(false, bytes.len());
+        self.read(from, offset, bytes)
     }
 
     fn copy(&self, from: Span<'_, Memory>, to: Span<'_, Memory>) -> Result<(), DriverError> {
@@ -154,6 +196,31 @@ impl Backend for StandIn {
         let bindings: Vec<_> = bindings.iter().copied().map(inner).collect();
         // SAFETY: the caller keeps the same contract.
         unsafe { self.alive("launch")?.launch(program, &bindings, params, groups) }
+    }
+
+    fn sequence(
+        &self,
+        commands: &[Command<'_, Memory, Self::Program>],
+    ) -> Result<Option<Box<dyn Sequence>>, DriverError> {
+        // SAFETY: they are used only while the caller of `queue` keeps them alive.
+        let keep = |span: &Span<'_, Memory>| Span {
+            memory: unsafe { &*from_ref(span.memory) },
+            offset: span.offset,
+            size: span.size,
+        };
+        let kept = commands.iter().map(|command| match command {
+            Command::Launch { program, bindings, params, groups } => Command::Launch {
+                // SAFETY: as above.
+                program: unsafe { &*from_ref(*program) },
+                bindings: bindings.iter().map(keep).collect(),
+                params: params.clone(),
+                groups: *groups,
+            },
+            Command::Copy { from, to } => Command::Copy { from: keep(from), to: keep(to) },
+            Command::Zero(span) => Command::Zero(keep(span)),
+        });
+        let inner = Interpreter::with_capabilities(self.capabilities().clone());
+        Ok(Some(Box::new(Commands(StandIn { inner, panel: self.panel }, kept.collect()))))
     }
 
     fn fence(&self) -> Result<u64, DriverError> {

@@ -3,70 +3,14 @@
 #![cfg(all(feature = "cpu", feature = "cuda", feature = "opencl", feature = "wgpu"))]
 
 use super::assert_fails;
-use super::child::{Child, is_child};
+use super::child::is_child;
 use super::kernels::{axpy, divide, exercise, load};
+use super::machine::{Machine, order};
 use crate::devices;
 use anykern::Device;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use tempfile::TempDir;
-
-/// A machine whose only drivers are those in one folder.
-struct Machine(TempDir);
 
 impl Machine {
-    fn bare() -> Machine {
-        let machine = Machine(TempDir::new().unwrap());
-        fs::create_dir(machine.path("vendors")).unwrap();
-        machine
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn install(&self, source: &str, library: &str, flags: &[&str]) {
-        let drivers = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/runtime/drivers");
-        let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-        rustc.args(["--edition=2024", "--crate-type=cdylib"]).args(flags).arg(drivers.join(source));
-        assert!(rustc.arg("-o").arg(self.path(library)).status().unwrap().success());
-    }
-
-    fn with_cuda() -> Machine {
-        let machine = Machine::bare();
-        machine.install("cuda.rs", "libcuda.so", &[]);
-        machine
-    }
-
-    fn with_opencl(self) -> Machine {
-        for vendor in fs::read_dir("/etc/OpenCL/vendors").unwrap().map(Result::unwrap) {
-            fs::copy(vendor.path(), self.path("vendors").join(vendor.file_name())).unwrap();
-        }
-        self
-    }
-
-    fn with_vulkan() -> Machine {
-        let machine = Machine::bare();
-        machine.install("vulkan.rs", "libstand_in.so", &[]);
-        let driver = r#"{"library_path": "./libstand_in.so", "api_version": "1.3.0"}"#;
-        let manifest = format!(r#"{{"file_format_version": "1.0.0", "ICD": {driver}}}"#);
-        fs::write(machine.path("vulkan.json"), manifest).unwrap();
-        machine
-    }
-
-    fn child(&self, argument: &str, orders: &str) -> Child {
-        fs::write(self.path("orders"), orders).unwrap();
-        Child::new(argument)
-            .env("STAND_IN_ORDERS", self.path("orders"))
-            .env("LD_LIBRARY_PATH", self.0.path())
-            .env("CUDA_VISIBLE_DEVICES", "")
-            .env("OPENCL_DYLIB_PATH", self.path("libfailing.so"))
-            .env("OCL_ICD_VENDORS", self.path("vendors"))
-            .without("OCL_ICD_FILENAMES")
-            .env("VK_DRIVER_FILES", self.path("vulkan.json"))
-    }
-
     /// Checks that a backend is passed over, for a reason that has this text.
     #[track_caller]
     fn passes_over(&self, backend: &str, orders: &str, reason: &str) {
@@ -87,10 +31,6 @@ fn is_passing_over() -> bool {
         assert!(Device::open(backend).unwrap_err().to_string().contains(&reason));
         println!("{reason}");
     })
-}
-
-fn order(failure: &str) {
-    fs::write(std::env::var_os("STAND_IN_ORDERS").unwrap(), failure).unwrap();
 }
 
 fn is_tested(backend: &str) -> bool {
@@ -180,7 +120,7 @@ fn a_failed_build_and_a_lost_device_are_errors() {
     }) {
         return;
     }
-    let text = "`cuModuleLoadDataEx` failed with CUDA_ERROR_INVALID_PTX:\nthe stand-in's log";
+    let text = "`cuLinkAddData_v2` failed with CUDA_ERROR_INVALID_PTX:\nthe stand-in's log";
     assert_eq!(Machine::with_cuda().child("cuda", "").run(), text);
     if is_tested("opencl") {
         let machine = Machine::bare().with_opencl();

@@ -12,14 +12,20 @@ mod groups;
 mod kernels;
 mod launching;
 #[cfg(target_os = "linux")]
+mod machine;
+#[cfg(target_os = "linux")]
 mod memory;
 mod ndarrays;
+#[cfg(target_os = "linux")]
+mod overheads;
 mod printing;
+mod recordings;
 mod reductions;
 mod settings;
 mod sizes;
 mod specialising;
 mod threads;
+mod transfers;
 mod views;
 
 use anykern::{Device, DeviceKind};

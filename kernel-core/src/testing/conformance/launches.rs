@@ -1,7 +1,7 @@
 //! Groups, parameters, spans, the queue's order, and long loops.
 
 use super::{Sketch, assert_all_equal, from_bytes, run, to_bytes};
-use crate::backend::{Backend, DriverError, Span};
+use crate::backend::{Backend, Command, DriverError, Span};
 use crate::ir::{
     Access, Address, AtomicOp, Binary, Cell, Compare, Convert, Exit, Inst, Op, Space, Type,
 };
@@ -17,12 +17,56 @@ pub(super) fn check(backend: &impl Backend) {
     tickets(backend);
     float_totals(backend);
     long_loops(backend);
+    binaries_and_sequences(backend).expect("a stored program or a sequence failed");
     for cell in [Cell::U8, Cell::U16, Cell::I32, Cell::I64] {
         // Without narrow cells, a module reaches bytes through the words of its span.
         if cell.size() >= 4 || backend.capabilities().narrow_cells {
             queued_launches(backend, cell).expect("a launch failed");
         }
     }
+}
+
+/// A program from a binary does what the original does, alone and in a sequence.
+fn binaries_and_sequences<B: Backend>(backend: &B) -> Result<(), DriverError> {
+    let mut kernel = Sketch::new("add", [4, 1, 1]);
+    let (data, step) = (kernel.global(Access::Own), kernel.b.param(Type::I32));
+    let address = Address::element(data, Cell::I32, kernel.index());
+    let before = kernel.b.load(address);
+    let after = kernel.b.binary(Binary::Add, before, step);
+    kernel.b.store(address, after);
+    let code = backend.emit(&kernel.finish())?;
+    let mut program = backend.build(&code)?;
+    if let Some(binary) = backend.binary(&program) {
+        // SAFETY: the backend has just made it of this code.
+        program = unsafe { backend.load(&code, &binary) }?;
+    }
+
+    let memories = [backend.allocate(16)?, backend.allocate(16)?];
+    let [a, b] = memories.each_ref().map(|memory| Span { memory, offset: 0, size: 16 });
+    let words = |span: Span<'_, B::Memory>| {
+        let mut bytes = [0; 16];
+        backend.read(span.memory, 0, &mut bytes).map(|()| from_bytes(Cell::I32, &bytes))
+    };
+    backend.write(a.memory, 0, &to_bytes(Cell::I32, 1..5))?;
+    // SAFETY: each of the four threads has a word.
+    unsafe { backend.launch(&program, &[a], &[10], [1; 3]) }?;
+    assert_all_equal(&words(a)?, &[11, 12, 13, 14], "a program from a binary");
+
+    let add = |span, step| Command::Launch {
+        program: &program,
+        bindings: vec![span],
+        params: vec![step],
+        groups: [1; 3],
+    };
+    let clear = Command::Zero(Span { offset: 4, size: 8, ..b });
+    let commands = [add(a, 10), Command::Copy { from: a, to: b }, clear, add(b, 100)];
+    if let Some(sequence) = backend.sequence(&commands)? {
+        // SAFETY: as above, and all that it uses is alive.
+        (0..2).try_for_each(|_| unsafe { sequence.queue() })?;
+        drop(sequence);
+        assert_all_equal(&words(b)?, &[131, 100, 100, 134], "a sequence");
+    }
+    Ok(())
 }
 
 /// Each thread of each group runs once, and knows where it is.

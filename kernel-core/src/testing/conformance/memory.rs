@@ -15,6 +15,7 @@ pub(super) fn check(backend: &impl Backend) {
         }
     });
     fences(backend).expect("a fence failed");
+    transfers_aside(backend).expect("a transfer beside the queue failed");
     let refusal = backend.allocate(1 << 60).err();
     let refused = matches!(refusal, Some(DriverError::OutOfMemory | DriverError::Limit { .. }));
     assert!(refused, "an allocation of 2⁶⁰ bytes gave {refusal:?}");
@@ -70,6 +71,30 @@ fn random_transfers<B: Backend>(backend: &B, size: u32) -> Result<(), DriverErro
         }
     }
     Ok(())
+}
+
+/// Three threads each write and read a part of one allocation.
+fn transfers_aside(backend: &impl Backend) -> Result<(), DriverError> {
+    let memory = &backend.allocate(6 << 20)?;
+    backend.wait(&backend.fence()?)?;
+    let round_trip = |offset: u64, size: usize| {
+        let mut bytes = Rng::new(offset).bytes(4099).repeat(size.div_ceil(4099));
+        bytes.truncate(size);
+        let mut found = vec![0; size];
+        backend.write_aside(memory, offset, &bytes)?;
+        backend.read(memory, offset, &mut found)?;
+        assert!(found == bytes, "{size} bytes were written wrongly");
+        found.fill(0);
+        backend.read_aside(memory, offset, &mut found)?;
+        assert!(found == bytes, "{size} bytes were read wrongly");
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        [(0, 16), (17, 70_001), (1 << 17, (5 << 20) + 4)]
+            .map(|(offset, size)| scope.spawn(move || round_trip(offset, size)))
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("a thread panicked"))
+    })
 }
 
 fn fences(backend: &impl Backend) -> Result<(), DriverError> {

@@ -54,26 +54,46 @@ functions! {
     cuStreamCreate(stream: *mut usize) { *stream = 1 }
     cuStreamSynchronize() {}
     cuStreamDestroy_v2() {}
-    cuModuleLoadDataEx(module: *mut usize, _ptx: usize, count: u32, options: *const u32, values: *const *mut u8) {
+    cuLinkCreate_v2(count: u32, options: *const u32, values: *const *mut u8, linker: *mut *mut u8) {
         const ERROR_LOG_BUFFER: u32 = 5;
+        let log = (0..count as usize).find(|&n| *options.add(n) == ERROR_LOG_BUFFER).unwrap();
+        *linker = values.add(log).read()
+    }
+    cuLinkAddData_v2(log: *mut u8) {
         if told("failed build") {
-            let log = (0..count as usize).find(|&n| *options.add(n) == ERROR_LOG_BUFFER).unwrap();
-            values.add(log).read().copy_from(b"the stand-in's log\0".as_ptr(), 19);
+            log.copy_from(b"the stand-in's log\0".as_ptr(), 19);
             return 218;
         }
+    }
+    cuLinkComplete(_linker: usize, cubin: *mut *const u8, size: *mut usize) {
+        (*cubin, *size) = (if told("newer") { b"2" } else { b"1" }.as_ptr(), 1)
+    }
+    cuLinkDestroy() {}
+    cuModuleLoadData(module: *mut usize, cubin: *const u8) {
+        if told("newer") && *cubin == b'1' { return 209 }
         *module = 1
     }
     cuModuleGetFunction(function: *mut usize) { *function = 1 }
     cuModuleUnload() {}
     cuMemAlloc_v2(start: *mut *mut u8, size: usize) { if told("full") { return 2 } *start = malloc(size) }
     cuMemFree_v2(start: *mut u8) { free(start) }
+    cuMemHostAlloc(start: *mut *mut u8, size: usize) { if told("no pinning") { return 2 } *start = malloc(size) }
+    cuMemFreeHost(start: *mut u8) { free(start) }
     cuPointerGetAttributes() {}
     cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
     cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
     cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
     cuMemsetD32Async(to: *mut u32, word: u32, count: usize) { to.write_bytes(word as u8, count) }
     #[cfg(not(incomplete))]
-    cuLaunchKernel() {}
+    cuLaunchKernel() { if told("graphs only") { return 1 } }
+    cuGraphCreate() {}
+    cuGraphAddKernelNode() {}
+    cuGraphAddMemcpyNode() {}
+    cuGraphAddMemsetNode() {}
+    cuGraphInstantiate_v2() {}
+    cuGraphLaunch() {}
+    cuGraphExecDestroy() {}
+    cuGraphDestroy() {}
     cuEventCreate(event: *mut usize) { *event = 1 }
     cuEventRecord() {}
     cuEventQuery() {}

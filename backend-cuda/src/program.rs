@@ -1,0 +1,122 @@
+//! From PTX to a cubin, and from a cubin to a kernel.
+//!
+//! The driver would load PTX itself, but only its linker hands out the machine code to be stored.
+
+use crate::context::{Context, Handle, Release};
+use crate::device::{Memory, address};
+use crate::driver::{call, text_in};
+use crate::ptx::MAX_PARAM_BYTES;
+use anykern_core::backend::{Code, DriverError, Span};
+use cudarc::driver::sys::{CUfunction, CUjit_option, CUjitInputType, CUmodule};
+use std::ffi::{CString, c_void};
+use std::mem::MaybeUninit;
+use std::ptr::{null, null_mut, without_provenance_mut};
+use std::sync::Arc;
+
+const MAX_BINDINGS: usize = MAX_PARAM_BYTES / 8;
+const MAX_PARAMS: usize = MAX_PARAM_BYTES / 4;
+
+/// A kernel that the driver has loaded.
+pub struct Program {
+    _module: Handle<CUmodule>,
+    pub(crate) cubin: Vec<u8>,
+    pub(crate) function: CUfunction,
+    pub(crate) block: [u32; 3],
+    /// The launch's binding for each of the kernel's leading parameters.
+    bindings: Box<[u32]>,
+    params: usize,
+}
+
+// SAFETY: the function is a part of the module, which may be used from any thread.
+unsafe impl Send for Program {}
+// SAFETY: as above. A launch does not change it.
+unsafe impl Sync for Program {}
+
+fn foreign_code() -> DriverError {
+    DriverError::Bug("this code did not come from the PTX emitter".into())
+}
+
+/// The machine code for the context's device.
+pub(crate) fn compile(context: &Arc<Context>, code: &Code) -> Result<Vec<u8>, DriverError> {
+    let (driver, _entered) = (context.driver, context.enter()?);
+    let ptx = CString::new(code.bytes.as_slice()).map_err(|_| foreign_code())?;
+    let (ptx, kind) = (ptx.as_bytes_with_nul(), CUjitInputType::CU_JIT_INPUT_PTX);
+    let mut log = vec![0u8; 16 * 1024];
+    let mut options = [
+        CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+        CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        CUjit_option::CU_JIT_GENERATE_LINE_INFO,
+    ];
+    let mut values: [*mut c_void; 3] =
+        [log.as_mut_ptr().cast(), without_provenance_mut(log.len()), without_provenance_mut(1)];
+    // SAFETY: each of the three options has a value of the kind that it takes, which outlives the
+    // linker. The cubin is the linker's, and is copied while that is alive.
+    let mut link = || unsafe {
+        let (mut raw, mut start, mut size) = (null_mut(), null(), 0);
+        call!(driver, cuLinkCreate_v2(3, options.as_mut_ptr(), values.as_mut_ptr(), &mut raw))?;
+        let _linker = Handle::new(context, raw, driver.cuLinkDestroy, Release::AtOnce);
+        let (text, len, name) = (ptx.as_ptr(), ptx.len(), c"kernel.ptx".as_ptr());
+        call!(driver, cuLinkAddData_v2(raw, kind, text, len, name, 0, null_mut(), null_mut()))?;
+        call!(driver, cuLinkComplete(raw, &mut start, &mut size))?;
+        Ok(std::slice::from_raw_parts(start, size).to_vec())
+    };
+    link().map_err(|error| match error {
+        DriverError::Call { call, code, .. } => {
+            DriverError::Call { call, code, log: text_in(&log) }
+        }
+        other => other,
+    })
+}
+
+impl Program {
+    /// # Safety
+    /// The cubin must be whole, and made of this code.
+    pub(crate) unsafe fn load(
+        context: &Arc<Context>,
+        code: &Code,
+        cubin: Vec<u8>,
+    ) -> Result<Program, DriverError> {
+        let (driver, _entered) = (context.driver, context.enter()?);
+        let fits = code.bindings.len() <= MAX_BINDINGS
+            && code.bindings.len() + code.params.len() <= MAX_PARAMS;
+        let entry = CString::new(code.entry.as_str()).ok().filter(|_| fits);
+        let (entry, mut module, mut function) =
+            (entry.ok_or_else(foreign_code)?, null_mut(), null_mut());
+        // SAFETY: the pointers are valid for the calls, and the module is new.
+        let module = unsafe {
+            call!(driver, cuModuleLoadData(&mut module, cubin.as_ptr()))?;
+            let module =
+                Handle::new(context, module, driver.cuModuleUnload, Release::AfterQueuedWork);
+            call!(driver, cuModuleGetFunction(&mut function, module.raw, entry.as_ptr()))?;
+            module
+        };
+        Ok(Program {
+            _module: module,
+            cubin,
+            function,
+            block: code.group,
+            bindings: code.bindings.iter().map(|used| used.binding).collect(),
+            params: code.params.len(),
+        })
+    }
+
+    /// Lends a pointer to each of the kernel's parameters, as the driver takes them.
+    #[inline]
+    pub(crate) fn with_arguments<T>(
+        &self,
+        bindings: &[Span<'_, Memory>],
+        params: &[u64],
+        call: impl FnOnce(*mut *const c_void) -> T,
+    ) -> T {
+        // One to a `u64` serves for a 32-bit parameter too, since every host of CUDA is
+        // little-endian. `load` saw that they all fit.
+        let mut addresses = [MaybeUninit::<u64>::uninit(); MAX_BINDINGS];
+        let mut arguments = [MaybeUninit::<*const c_void>::uninit(); MAX_PARAMS];
+        let addresses = (addresses.iter_mut().zip(&self.bindings))
+            .map(|(slot, &binding)| &*slot.write(address(bindings[binding as usize])));
+        for (slot, value) in arguments.iter_mut().zip(addresses.chain(&params[..self.params])) {
+            slot.write(std::ptr::from_ref(value).cast());
+        }
+        call(arguments.as_mut_ptr().cast())
+    }
+}
