@@ -121,9 +121,9 @@ impl Block<'_> {
         e.choose(in_one_row, |e| e.call(&Place { index, coordinates, others: others() }), anywhere)
     }
 
-    /// Writes the total of each lane that had a thread.
+    /// Writes the total of each lane that had a thread. Those of the launched range come first.
     fn store_lanes(&self, e: &mut Entry<'_>, totals: &[Value]) {
-        let first = e.group_origin(Source::Start(0), 0, LANES);
+        let first = e.group_origin(Source::Position, 0, LANES);
         for (lane, totals) in self.lanes().zip(totals.chunks(self.cells.len().max(1))) {
             let lane = e.b.binary_with(Binary::Add, self.local, lane.into());
             let slot = e.offset(first, lane);

@@ -8,6 +8,8 @@ use crate::device::{Lease, Record, Span, Taint};
 use crate::kernel::Prepared;
 use crate::{Error, Result};
 use anykern_core::mapping::{BLOCK, GroupShape, Merge, Partials, Plan, Reduction};
+use std::mem::take;
+use std::ops::Range;
 use std::sync::Mutex;
 
 /// Reading and combining this many bytes of partial results costs the host about one more launch.
@@ -16,6 +18,8 @@ const HOST_SHARE: u64 = 8 << 10;
 const FOLDERS: usize = 64;
 /// The most memory that the results of heavy threads take, on their way to being reduced.
 const STAGE_BYTES: u64 = 128 << 20;
+/// The most memory that the totals of a merge take. The tests of this crate run on the interpreter.
+const TOTALS_BYTES: u64 = if cfg!(test) { 1 << 10 } else { 32 << 20 };
 
 /// What makes partial results of the results of threads.
 #[derive(Clone, Copy)]
@@ -73,7 +77,9 @@ impl Call {
         let mut partials = self.device.lease(count.saturating_mul(size))?;
         let mut staging = Staging::default();
         let combiner = Combiner::Fixed(reduction);
-        let mut taint = self.reduce_blocks(arguments, &mut staging, combiner, partials.span())?;
+        let (pass, all) = (self.begin(arguments, &mut staging)?, 0..self.threads as u64);
+        let mut taint = self.reduce_blocks(arguments, &pass, all, combiner, partials.span())?;
+        drop(pass);
         while count > 1 && count * size > HOST_SHARE {
             let (kernel, folded) =
                 (self.kernel.folding(reduction)?, count.div_ceil(Partials::FAN_IN));
@@ -104,19 +110,52 @@ impl Call {
         if self.threads == 0 || total.is_empty() {
             return self.run_and_wait(arguments);
         }
-        let (size, mut count) = (total.len() as u64, Merge::totals(self.threads as u64) + 1);
-        let mut totals = self.device.lease(count.saturating_mul(size))?;
-        self.device.write_bytes(totals.span(), ((count - 1) * size) as usize, total)?;
         let mut staging = Staging::default();
-        let combiner = Combiner::Function(function);
-        let mut taint = self.reduce_blocks(arguments, &mut staging, combiner, totals.span())?;
-        while count > 1 {
-            let folded = count.div_ceil(fan_in);
-            totals = self.fold(folding, &totals, [count, folded], size, &mut taint)?;
-            count = folded;
-        }
+        let pass = self.begin(arguments, &mut staging)?;
+        let (threads, size) = (self.threads as u64, total.len() as u64);
+        let to_one = |mut totals: Lease, mut count: u64, taint: &mut Taint| -> Result<Lease> {
+            while count > 1 {
+                let folded = count.div_ceil(fan_in);
+                totals = self.fold(folding, &totals, [count, folded], size, taint)?;
+                count = folded;
+            }
+            Ok(totals)
+        };
 
-        self.device.driver().read(totals.span().memory, 0, total)?;
+        // The tree is made one subtree at a time, from a power of two of the totals.
+        let (count, per_block) = (Merge::totals(threads) + 1, Merge::totals(BLOCK.into()));
+        let width = match Plan::should_stage(pass.job()) {
+            true => count.next_power_of_two().max(per_block),
+            false => 1 << (TOTALS_BYTES / size).max(per_block).ilog2(),
+        };
+        let (subtrees, mut taint) = (count.div_ceil(width), Taint::Clean);
+        let subtree = |n: u64, taint: &mut Taint| {
+            let own = width.min(count - n * width);
+            let totals = self.device.lease(own.saturating_mul(size))?;
+            if n + 1 == subtrees {
+                self.device.write_bytes(totals.span(), ((own - 1) * size) as usize, total)?;
+            }
+            let [first, end] = [n, n + 1]
+                .map(|n| threads.min((n * width / per_block).saturating_mul(BLOCK.into())));
+            let combiner = Combiner::Function(function);
+            let made = self.reduce_blocks(arguments, &pass, first..end, combiner, totals.span())?;
+            *taint = self.device.inherit([take(taint), made].map(Mutex::new).iter());
+            to_one(totals, own, taint)
+        };
+        let root = if subtrees == 1 {
+            subtree(0, &mut taint)?
+        } else {
+            let roots = self.device.lease(subtrees * size)?;
+            for n in 0..subtrees {
+                let (root, to) =
+                    (subtree(n, &mut taint)?, Span { offset: n * size, size, ..roots.span() });
+                self.device.copy_from(&self.device, root.span(), to)?;
+            }
+            to_one(roots, subtrees, &mut taint)?
+        };
+        drop(pass);
+
+        self.device.driver().read(root.span().memory, 0, total)?;
         self.device.verify(taint)?;
         staging.copy_back(arguments, |_| false)
     }
@@ -127,31 +166,41 @@ impl Call {
         self.verify_inputs(arguments)
     }
 
-    fn reduce_blocks(
-        &self,
-        arguments: &[Argument<'_>],
-        staging: &mut Staging,
-        combiner: Combiner,
-        partials: Span<'_>,
-    ) -> Result<Taint> {
+    /// Puts the host's arrays on the device.
+    fn begin<'a>(
+        &'a self,
+        arguments: &[Argument<'a>],
+        staging: &'a mut Staging,
+    ) -> Result<Pass<'a>> {
         staging.prepare(self, arguments)?;
         let pass = Pass::new(self, arguments, staging)?;
         staging.upload(arguments, |position| pass.form.profile.overwrites[position])?;
+        Ok(pass)
+    }
+
+    /// The range is the whole grid, but for a merge that takes one pass.
+    fn reduce_blocks(
+        &self,
+        arguments: &[Argument<'_>],
+        pass: &Pass<'_>,
+        range: Range<u64>,
+        combiner: Combiner,
+        partials: Span<'_>,
+    ) -> Result<Taint> {
         if Plan::should_stage(pass.job()) {
             return self.in_two_passes(arguments, pass, combiner, partials);
         }
-        let mut pass = pass.with_kernel(combiner.around(self.kernel)?)?;
+        let mut pass = pass.reborrow().with_kernel(combiner.around(self.kernel)?)?;
         pass.bind_output(partials, true);
         let variant = pass.compile(combiner.plan(&pass))?;
-        let threads = self.threads as u64;
-        self.track(arguments, pass.faults(), |record| pass.queue(variant, 0..threads, record))
+        self.track(arguments, pass.faults(), |record| pass.queue(variant, range, record))
     }
 
     /// Collects the results of a batch of threads and reduces those, batch after batch.
     fn in_two_passes(
         &self,
         arguments: &[Argument<'_>],
-        pass: Pass<'_>,
+        pass: &Pass<'_>,
         combiner: Combiner,
         partials: Span<'_>,
     ) -> Result<Taint> {
@@ -208,7 +257,7 @@ impl Call {
         pass.bind(1, to.span(), true);
         let variant =
             pass.compile(Plan::for_run(pass.job(), Some(GroupShape::new(&[FOLDERS])), None))?;
-        let inputs = [Mutex::new(std::mem::take(taint))];
+        let inputs = [Mutex::new(take(taint))];
         let queue = |record: Option<Record<'_>>| pass.queue(variant, 0..folded, record);
         *taint = self.device.track(pass.faults(), inputs.iter(), queue)?;
         drop(pass);

@@ -1,6 +1,7 @@
 //! What the public API cannot reach: backends that misbehave on purpose.
 
 mod kernels;
+mod memory;
 mod overlap;
 mod policy;
 mod sequences;
