@@ -7,6 +7,7 @@ mod contest;
 mod data;
 mod library;
 mod loops;
+mod overheads;
 mod selection;
 mod table;
 mod timing;
@@ -30,7 +31,7 @@ usage: anykern-benchmarks [--against TOOL] [--fast-math] [--small] [WORKLOAD...]
   WORKLOAD         runs only the workloads whose names contain this, or a whole section, such as kernels";
 
 fn main() -> ExitCode {
-    run().map_or_else(
+    overheads::as_child().unwrap_or_else(run).map_or_else(
         |error| {
             eprintln!("error: {error}");
             ExitCode::FAILURE

@@ -1,7 +1,7 @@
 //! Which workloads a run asks for.
 
 use crate::contest::{Bench, Outcome};
-use crate::{Result, library, loops, workloads};
+use crate::{Result, library, loops, overheads, workloads};
 
 pub(crate) struct Workload {
     pub(crate) name: &'static str,
@@ -18,6 +18,7 @@ pub(crate) const KERNELS: &str = "kernels";
 const SECTIONS: &[(&str, &[Workload])] = &[
     (KERNELS, workloads::ALL),
     ("further", workloads::FURTHER),
+    ("overheads", overheads::ALL),
     ("library", library::algo::ALL),
     ("library", library::linalg::ALL),
     ("library", library::fft::ALL),

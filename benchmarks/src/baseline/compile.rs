@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The file that `build` makes from a source file, given both their paths.
-pub(super) fn cached(
+pub(crate) fn cached(
     (source, extension): (&str, &str),
     options: &[&str],
     build: impl FnOnce(&Path, &Path) -> Result<()>,
@@ -27,7 +27,7 @@ pub(super) fn cached(
     Ok(built)
 }
 
-pub(super) fn run(program: &str, options: &[&str], input: &Path, output: &Path) -> Result<()> {
+pub(crate) fn run(program: &str, options: &[&str], input: &Path, output: &Path) -> Result<()> {
     let ran = Command::new(program).args(options).arg(input).arg("-o").arg(output).output();
     let ran = ran.map_err(|error| {
         format!("cannot run `{program}`: {error}. Install it, or pass `--against none`")

@@ -2,7 +2,7 @@
 //! needed, so this crate builds without any of their tools.
 
 mod call;
-mod compile;
+pub(crate) mod compile;
 mod cuda;
 mod ispc;
 mod opencl;

@@ -157,3 +157,18 @@ fn the_device_check_inspects_each_replay() {
     x.copy_from(&[0, 0, u32::MAX, 0]).unwrap();
     assert_fails!(recording.replay(), Fault, "overflow", "thread 2");
 }
+
+#[test]
+fn calls_of_the_library_are_recorded_on_buffers_and_refused_on_host_arrays() {
+    for device in devices() {
+        let mut host = [num_complex::Complex::new(1f32, 0.0); 16];
+        let mut z = device.upload(&host).unwrap();
+        let recording = device.record(|| {
+            assert_fails!(anykern::fft::forward(&mut host), Unrecordable, "host array");
+            anykern::fft::forward(&mut z)
+        });
+        // Two transforms reverse an array, and scale it by its length.
+        recording.unwrap().replay().unwrap();
+        assert_eq!(z.to_vec().unwrap(), host.map(|z| z * 16.0), "{device}");
+    }
+}
