@@ -8,8 +8,9 @@ use crate::algo::schedule::striped;
 use crate::algo::word::Word;
 use crate::prelude::*;
 use anykern_runtime::BufferSliceMut;
+use anykern_runtime::support::capabilities;
 
-const THREADS: usize = 256;
+const THREADS: usize = 128;
 /// Odd, which keeps threads out of each other's banks.
 const ITEMS: usize = 31;
 const TILE: usize = THREADS * ITEMS;
@@ -20,7 +21,8 @@ const FROM_START: u64 = 2 << 32;
 
 /// The interpreter of this crate's own tests keeps that order too.
 pub(super) fn suits(device: &Device) -> bool {
-    device.backend() == "cuda" || (cfg!(test) && device.backend() == "check")
+    let in_order = device.backend() == "cuda" || (cfg!(test) && device.backend() == "check");
+    in_order && capabilities(device).atomic64
 }
 
 pub(super) fn scan<W: Word>(mut x: BufferSliceMut<'_, W>, exclusive: bool) -> Result<()> {

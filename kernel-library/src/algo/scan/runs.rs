@@ -75,8 +75,8 @@ fn total_runs<T: Copy, O: Combine<T>>(
     let first = t.index() * run;
     let (mut running, mut flagged) = (x[first], false);
     for k in 0..run {
-        let is_start = segmented && starts[first + k];
-        running = if k == 0 || is_start { x[first + k] } else { O::combine(running, x[first + k]) };
+        let (element, is_start) = (x[first + k], segmented && starts[first + k]);
+        running = if k == 0 || is_start { element } else { O::combine(running, element) };
         flagged |= is_start;
     }
     *total = running;

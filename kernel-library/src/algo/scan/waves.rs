@@ -11,7 +11,7 @@ use anykern_runtime::support::capabilities;
 
 const BLOCK: usize = 1 << 13;
 /// The blocks in a wave.
-const WIDTH: usize = 256;
+const WIDTH: usize = 1024;
 const LANES: usize = 16;
 /// The elements in one turn of the serial loop.
 const STEP: usize = 8;

@@ -81,7 +81,7 @@ fn count_tiles<W: Word>(
 }
 
 #[kernel(specialise(format))]
-fn move_tiles<W: Word, V: Copy>(
+fn move_tiles<W: Word, V: DeviceType>(
     t: Thread,
     keys: &[W],
     values: &[V],
@@ -97,7 +97,7 @@ fn move_tiles<W: Word, V: Copy>(
     // For each digit, how far its keys are from their places in the array, once the tile is sorted.
     let mut distances = t.shared::<[u32; DIGITS]>();
     let (own, first) = (t.local_index(), t.group_index() * TILE);
-    let ranks = const { W::BITS <= 32 && size_of::<V>() == 0 };
+    let ranks = const { W::BITS <= 32 && V::LAYOUT.size == 0 };
 
     let at = own * tiles + t.group_index();
     let (offset, next_offset) = (offsets[at], offsets[at + 1]);

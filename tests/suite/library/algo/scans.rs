@@ -44,7 +44,7 @@ fn integers_wrap() {
 #[test]
 fn millions_of_integers_add_up() {
     for device in quick_devices() {
-        for len in lengths(&device, &[(2 << 20) + 9000]) {
+        for len in lengths(&device, &[(8 << 20) + 9000]) {
             let mut x = device.full([len], 3_i32).unwrap();
             algo::inclusive_scan(&mut x).unwrap();
             assert!(x.to_vec().unwrap().into_iter().zip(1..).all(|(sum, n)| sum == 3 * n));
