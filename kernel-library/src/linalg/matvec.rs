@@ -67,36 +67,41 @@ fn multiply<T: Scalar>(
     y.finish()
 }
 
+/// Visits every `count`th position below `len`, from `first`. Threads loop alike, but for one test.
+#[device]
+fn visit_share(first: usize, count: usize, len: usize, mut visit: impl FnMut(usize)) {
+    let turns = len / count;
+    for turn in 0..turns {
+        visit(turn * count + first);
+    }
+    if turns * count + first < len {
+        visit(turns * count + first);
+    }
+}
+
 #[kernel]
 fn along_rows<T: Scalar>(t: Thread, a: View<T, 2>, x: &[T], mut shares: ViewMut<T, 2>) {
-    let ([row, share], [_, count]) = (t.coords(), t.grid_shape());
-    let (mut sum, mut k) = (T::NOUGHT, share);
-    while k < x.len() {
-        sum = sum.plus_product(a[[row, k]], x[k]);
-        k += count;
-    }
+    let ([row, share], [_, count], mut sum) = (t.coords(), t.grid_shape(), T::NOUGHT);
+    visit_share(share, count, x.len(), |k| sum = sum.plus_product(a[[row, k]], x[k]));
     shares[[share, row]] = sum;
 }
 
 #[kernel]
 fn down_columns<T: Scalar>(t: Thread, a: View<T, 2>, conjugate: bool, x: &[T], share: &mut T) {
-    let ([mut k, column], [count, _]) = (t.coords(), t.grid_shape());
-    let mut sum = T::NOUGHT;
-    while k < x.len() {
+    let ([first, column], [count, _], mut sum) = (t.coords(), t.grid_shape(), T::NOUGHT);
+    visit_share(first, count, x.len(), |k| {
         let element = a[[k, column]];
         sum = sum.plus_product(if conjugate { element.conjugated() } else { element }, x[k]);
-        k += count;
-    }
+    });
     *share = sum;
 }
 
 #[kernel]
 fn add_shares<T: Scalar>(t: Thread, shares: View<T, 2>, total: &mut T) {
     let ([first, element], [count, _]) = (t.coords(), t.grid_shape());
-    let (mut sum, mut share) = (shares[[first, element]], first + count);
-    while share < shares.shape()[0] {
-        sum = sum.plus(shares[[share, element]]);
-        share += count;
+    let mut sum = shares[[first, element]];
+    for turn in 1..shares.shape()[0] / count {
+        sum = sum.plus(shares[[turn * count + first, element]]);
     }
     *total = sum;
 }

@@ -31,15 +31,17 @@ pub(super) fn of<T: Scalar>(
         let (count, shared) = (lines.div_ceil(widths[side]), layout.matrix_stride == 0);
         let matrices = if shared { 1 } else { job.shape[0] };
         let mut elements = scratch(from.device(), [matrices, count, depth, widths[side]])?;
-        matmul_pack::run(from, layout, lines, depth - job.depth, &mut elements)?;
+        let (transposes, padding) = (layout.line_stride != 1, depth - job.depth);
+        matmul_pack::run(transposes, from, layout, lines, padding, &mut elements)?;
         Ok(Panels { elements, matrix_stride: if shared { 0 } else { count } })
     };
     Ok([pack(0)?, pack(1)?])
 }
 
-#[kernel]
+#[kernel(specialise(transposes))]
 fn matmul_pack<T: Scalar>(
     t: Thread,
+    transposes: bool,
     from: &[T],
     layout: Layout,
     lines: usize,
@@ -47,6 +49,12 @@ fn matmul_pack<T: Scalar>(
     to: &mut T,
 ) {
     let ([matrix, panel, k, place], [.., width]) = (t.coords(), t.grid_shape::<4>());
+    // The stride that is one becomes a constant, which shows the way in which reads are adjacent.
+    let layout = if transposes {
+        Layout { term_stride: 1, ..layout }
+    } else {
+        Layout { line_stride: 1, ..layout }
+    };
     // Lines past the last repeat it, and reach no result. With no branch, loads can overlap.
     let line = (panel * width + place).min(lines - 1);
     let element = layout.element(from, matrix, line, k.max(padding) - padding);

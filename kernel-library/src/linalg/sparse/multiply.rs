@@ -12,6 +12,9 @@ use anykern_runtime::support::{
 };
 use anykern_runtime::{BufferSlice, BufferSliceMut};
 
+/// On a CPU, rows of fewer entries than this, on average, gain from being in the lanes of a vector.
+const TINY: usize = 10;
+
 /// Overwrites `y` with `a × x`, on the device of `a`.
 ///
 /// A row of up to 256 entries is added as a plain loop would: `sum += value * x[column]`, in the
@@ -40,8 +43,11 @@ fn multiply<T: Scalar>(
     y: &mut BufferSliceMut<'_, T>,
 ) -> Result<()> {
     let (Csr { starts, columns, values, schedule, .. }, device) = (a, a.device());
-    if capabilities(device).lanes || values.is_empty() {
+    let lanes = capabilities(device).lanes;
+    if values.is_empty() || lanes && values.len() < TINY * y.len() {
         spmv_row::run(starts, columns, values, x, y)?;
+    } else if lanes {
+        spmv_rows::on(device).group(1).run(&schedule.blocks, starts, columns, values, x, y)?;
     } else {
         let launch = spmv_block::on(device).grid(schedule.blocks.len() * GROUP).group(GROUP);
         launch.run(&schedule.blocks, starts, columns, values, x, y)?;
@@ -68,7 +74,7 @@ fn term<T: Scalar>(columns: &[u32], values: &[T], x: &[T], entry: u32, last: u32
     values[entry].times(clamped(x, columns[entry] as usize))
 }
 
-/// A core reads a row through its cache, so there each short row has a thread.
+/// Each short row has a thread.
 #[kernel]
 fn spmv_row<T: Scalar>(
     t: Thread,
@@ -84,6 +90,25 @@ fn spmv_row<T: Scalar>(
         sum = sum.plus(term(columns, values, x, entry, u32::MAX));
     }
     *y = sum;
+}
+
+/// A core takes a block, and streams through its rows with no gathers.
+#[kernel]
+fn spmv_rows<T: Scalar>(
+    block: &[Span; 2],
+    starts: &[u32],
+    columns: &[u32],
+    values: &[T],
+    x: &[T],
+    y: &mut [T],
+) {
+    for row in block[0].start as usize..y.len().min(block[0].end as usize) {
+        let mut sum = T::NOUGHT;
+        for entry in starts[row] as usize..values.len().min(starts[row + 1] as usize) {
+            sum = sum.plus(values[entry].times(clamped(x, columns[entry] as usize)));
+        }
+        y[row] = sum;
+    }
 }
 
 /// On a GPU, neighbours multiply neighbouring entries, and then each thread adds up a row.

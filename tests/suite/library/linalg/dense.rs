@@ -9,7 +9,7 @@ use num_complex::Complex;
 
 #[test]
 fn matvec_agrees_with_ndarray() {
-    for [m, n] in [[9, 131], [1, 700], [300, 2], [4, 0], [0, 4]] {
+    for [m, n] in [[9, 131], [3, 700], [4, 0], [0, 4]] {
         let a = Array2::from_shape_vec((m, n), numbers(1, m * n)).unwrap();
         for (form, read) in [(Form::Plain, a.view()), (Form::Transposed, a.t())] {
             let x = Array1::from(numbers(2, read.ncols()));

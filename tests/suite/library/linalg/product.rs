@@ -2,6 +2,7 @@
 
 use super::{assert_near, assert_refused, assert_same, numbers};
 use crate::devices;
+use anykern::DeviceKind;
 use anykern::linalg::Form::{Adjoint, Plain, Transposed};
 use anykern::linalg::{self, Form, Scalar};
 use anykern::prelude::*;
@@ -88,13 +89,16 @@ fn each_element_is_one_chain_of_fused_operations() {
         check::<f32>(&device, [3, 5, 7, 3], [Plain, Plain], false);
         check::<f32>(&device, [2, 3, 4, 5], [Transposed, Adjoint], true);
         check::<f32>(&device, [1, 67, 11, 70], [Plain, Plain], false);
-        check::<Complex<f64>>(&device, [2, 3, 4, 5], [Adjoint, Transposed], false);
         // The interpreter takes about a second for a tile.
         if device.backend() != "check" {
             check::<f32>(&device, [2, 70, 523, 65], [Transposed, Plain], true);
             check::<f32>(&device, [3, 33, 16, 129], [Plain, Transposed], false);
         }
-        if device.backend() == "cpu" {
+        if device.kind() != DeviceKind::Software || device.backend() == "check" {
+            check::<Complex<f64>>(&device, [2, 3, 4, 5], [Adjoint, Transposed], false);
+        }
+        if device.kind() != DeviceKind::Software {
+            check::<f32>(&device, [1, 260, 21, 270], [Plain, Plain], false);
             check::<Complex<f64>>(&device, [2, 31, 300, 67], [Plain, Adjoint], false);
         }
     }

@@ -22,7 +22,8 @@ fn matrix(lengths: &[usize], width: usize) -> CsMat<f64> {
 fn spmv_agrees_with_sprs() {
     let mut rng = Rng::new(5);
     let mixed = (0..600).map(|_| rng.below(9) as usize).chain([256; 9]).chain([257, 0, 4500, 1024]);
-    let cases = [(mixed.collect(), 5000), (vec![300], 300), (vec![0; 3], 0), (vec![], 5)];
+    let cases =
+        [(mixed.collect(), 5000), (vec![300, 200, 0, 7], 300), (vec![0; 3], 0), (vec![], 5)];
     for (lengths, width) in cases {
         let (a, x) = (matrix(&lengths, width), numbers(6, width));
         let mut expected = vec![0.0; a.rows()];
