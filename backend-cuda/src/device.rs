@@ -225,7 +225,8 @@ impl Backend for Cuda {
     }
 
     fn write_aside(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
-        let staged = self.with_staging(|staging| staging.write(to.0.raw + offset, bytes))?;
+        let (queue, address) = (self.context.stream, to.0.raw + offset);
+        let staged = self.with_staging(|staging| staging.write(queue, address, bytes))?;
         staged.map_or_else(|| self.write(to, offset, bytes), Ok)
     }
 

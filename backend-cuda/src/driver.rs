@@ -73,6 +73,7 @@ driver_functions! {
     cuCtxSetCurrent(CUcontext);
     cuStreamCreate(*mut CUstream, c_uint);
     cuStreamSynchronize(CUstream);
+    cuStreamWaitEvent(CUstream, CUevent, c_uint);
     cuStreamDestroy_v2(CUstream);
     cuLinkCreate_v2(c_uint, *mut CUjit_option, *mut *mut c_void, *mut CUlinkState);
     cuLinkAddData_v2(

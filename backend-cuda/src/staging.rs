@@ -11,15 +11,17 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 /// There is room for two pieces, so that the host works on one while the other is on the bus.
-const PIECE: usize = 1 << 20;
+const PIECE: usize = 2 << 20;
 
-/// It is idle between calls, unless one has failed. The context must be current during each.
+/// The context must be current during each call.
 pub(crate) struct Staging {
     driver: &'static Driver,
     stream: Handle<CUstream>,
     pinned: Handle<*mut u8>,
     /// For each half, the end of the last copy that used it.
     copied: [Handle<CUevent>; 2],
+    /// The half that was written last.
+    last: usize,
 }
 
 impl Staging {
@@ -31,8 +33,10 @@ impl Staging {
             call!(driver, cuStreamCreate(&mut stream, flags))?;
             let stream = Handle::new(context, stream, driver.cuStreamDestroy_v2, Release::AtOnce);
             call!(driver, cuMemHostAlloc(&mut pinned, 2 * PIECE, 0))?;
-            let pinned = Handle::new(context, pinned, driver.cuMemFreeHost, Release::AtOnce);
-            Ok(Staging { driver, stream, pinned, copied: [context.event()?, context.event()?] })
+            let pinned =
+                Handle::new(context, pinned, driver.cuMemFreeHost, Release::AfterQueuedWork);
+            let copied = [context.event()?, context.event()?];
+            Ok(Staging { driver, stream, pinned, copied, last: 0 })
         }
     }
 
@@ -41,22 +45,27 @@ impl Staging {
         (self.pinned.raw.wrapping_add(n % 2 * PIECE), self.copied[n % 2].raw)
     }
 
-    pub(crate) fn write(&mut self, to: CUdeviceptr, bytes: &[u8]) -> Result<(), DriverError> {
+    /// The last pieces may still be on their way, and the `queue` waits for them.
+    pub(crate) fn write(
+        &mut self,
+        queue: CUstream,
+        to: CUdeviceptr,
+        bytes: &[u8],
+    ) -> Result<(), DriverError> {
         let (driver, stream) = (self.driver, self.stream.raw);
-        for (n, piece) in bytes.chunks(PIECE).enumerate() {
-            let ((half, copied), to) = (self.half(n), to + (n * PIECE) as u64);
-            // SAFETY: the piece fits the half, which the device has finished reading.
+        for (to, piece) in (to..).step_by(PIECE).zip(bytes.chunks(PIECE)) {
+            self.last ^= 1;
+            let (half, copied) = self.half(self.last);
+            // SAFETY: the piece fits the half, which the device has finished with after the wait.
             unsafe {
-                if n >= 2 {
-                    call!(driver, cuEventSynchronize(copied))?;
-                }
+                call!(driver, cuEventSynchronize(copied))?;
                 half.copy_from_nonoverlapping(piece.as_ptr(), piece.len());
                 call!(driver, cuMemcpyHtoDAsync_v2(to, half, piece.len(), stream))?;
                 call!(driver, cuEventRecord(copied, stream))?;
             }
         }
-        // SAFETY: the stream is alive.
-        unsafe { call!(driver, cuStreamSynchronize(stream)) }
+        // SAFETY: the stream and the event are alive.
+        unsafe { call!(driver, cuStreamWaitEvent(queue, self.half(self.last).1, 0)) }
     }
 
     pub(crate) fn read(&mut self, from: CUdeviceptr, bytes: &mut [u8]) -> Result<(), DriverError> {

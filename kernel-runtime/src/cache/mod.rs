@@ -9,6 +9,7 @@ mod tests;
 
 use crate::Result;
 use anykern_core::backend::{Backend, Code, DeviceInfo, DeviceKind, DriverError};
+use anykern_core::ir::Module;
 use entry::Entry;
 use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
 use std::any::type_name;
@@ -19,6 +20,7 @@ use std::sync::LazyLock;
 use store::{Key, Store};
 
 const DEFAULT_MEBIBYTES: u64 = 128;
+const TRIVIAL_STATEMENTS: usize = 64;
 
 static STORE: LazyLock<Option<Store>> = LazyLock::new(|| {
     configure(std::env::var_os("ANYKERN_CACHE"), std::env::var("ANYKERN_CACHE_MIB").ok())
@@ -57,6 +59,13 @@ impl Slot {
     fn save(&self, contents: &[u8]) {
         let _ = self.0.save(self.1, contents);
     }
+}
+
+/// Whether our own compiler is done with a module sooner than a disk would be.
+pub(crate) fn is_trivial(module: &Module) -> bool {
+    let mut statements = 0;
+    module.functions.iter().for_each(|function| function.body.walk(&mut |_| statements += 1));
+    statements <= TRIVIAL_STATEMENTS
 }
 
 /// What `make` gives, which must depend on nothing but the `key` and the compiler.

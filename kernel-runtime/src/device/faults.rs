@@ -299,7 +299,7 @@ impl Device {
         if ledger.launches.len() + launches > SLOTS {
             ledger.end_round(self)?;
         }
-        if ledger.records.is_none() {
+        if ledger.records.is_none() && launches > 0 {
             let memory = self.driver().allocate(ARRAY_BYTES)?;
             self.driver().zero(Span { memory: &memory, offset: 0, size: ARRAY_BYTES })?;
             ledger.launches.reserve(SLOTS);

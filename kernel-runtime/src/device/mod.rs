@@ -6,6 +6,7 @@ mod driver;
 #[cfg(unix)]
 mod exit;
 mod faults;
+mod helpers;
 mod pool;
 mod transfer;
 

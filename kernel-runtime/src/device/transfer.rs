@@ -1,6 +1,6 @@
 //! Moves elements between the host and a device.
 
-use super::{Device, Lease, Span, crew};
+use super::{Device, Lease, Span};
 use crate::Result;
 use crate::host::HostSlice;
 use std::ops::Range;
@@ -31,7 +31,7 @@ impl Device {
             return Ok(());
         }
         if let Some(crew) = self.crew_for(to.size)? {
-            let parts = crew::parts(from, to, 0..from.len());
+            let parts = crew.parts(from, to, 0..from.len());
             return crew.run(parts, |part, room| part.upload(self, room));
         }
         let (size, mut room) = (from.element().layout.size, Vec::new());
@@ -46,7 +46,7 @@ impl Device {
             return Ok(());
         }
         if let Some(crew) = self.crew_for(from.size)? {
-            let parts = crew::parts(to, from, 0..to.len());
+            let parts = crew.parts(to, from, 0..to.len());
             // SAFETY: the slice is borrowed mutably, and its parts are disjoint.
             return crew.run(parts, |part, room| unsafe { part.download(self, room) });
         }

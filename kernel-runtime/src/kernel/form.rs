@@ -139,6 +139,7 @@ impl Form {
         let Mapped { mut module, params, scalars } = mapping::map(thread, kernel.signature(), plan);
         dump.text("mapped.ir", format_args!("// {plan:?}\n// {params:?}\n{module}"));
         let key = (module.encode(), format!("{capabilities:?}"), device.identity());
+        let afresh = dump.is_on() || (device.backend() == "cpu" && cache::is_trivial(&module));
         let mut emit = || {
             check_atomics(&module, capabilities)?;
             passes::finish(&mut module, capabilities);
@@ -147,7 +148,7 @@ impl Form {
             validate::device_module(&module, capabilities).map_err(Error::bug)?;
             device.driver().emit(&module)
         };
-        let code = if dump.is_on() { emit() } else { cache::get_or_make(key, emit) }?;
+        let code = if afresh { emit() } else { cache::get_or_make(key, emit) }?;
         dump.code(device, &module, &code)?;
         let program = device.driver().build(&code)?;
         Ok(Variant { plan, params, scalars, program, pace: Mutex::default() })

@@ -120,10 +120,15 @@ impl Prepared {
 
     fn optimised(mut self) -> Result<Prepared> {
         let mut module = self.kernel.module;
-        self.kernel.module = cache::get_or_make(module.encode(), || {
+        let key = (!cache::is_trivial(&module)).then(|| module.encode());
+        let optimise = || {
             passes::optimise(&mut module);
             Ok(module)
-        })?;
+        };
+        self.kernel.module = match key {
+            Some(key) => cache::get_or_make(key, optimise),
+            None => optimise(),
+        }?;
         self.dump.text("optimised.ir", &self.kernel.module);
         Ok(self)
     }

@@ -163,8 +163,8 @@ impl Call {
             }
             Ok(())
         };
-        crew.run(schedule(stages, streams, crew.threads).into_iter(), |(stage, task), room| {
-            let outcome = match task {
+        crew.run(schedule(stages, streams, crew).into_iter(), |(stage, task), room| {
+            let outcome = crew::catching(|| match task {
                 Task::Upload(part) => part.upload(device, room).and_then(|()| arrive(stage)),
                 Task::Start => arrive(stage),
                 Task::Download(part) => {
@@ -173,7 +173,7 @@ impl Call {
                     // of these elements ended before their stage was queued.
                     unsafe { part.download(device, room) }
                 }
-            };
+            });
             outcome.inspect_err(|error| fail(stage, error))
         })
     }
@@ -194,11 +194,11 @@ fn as_range(plan: Plan, piece: Piece, [width, height]: [u64; 2]) -> Option<Range
 fn schedule<'a>(
     stages: &'a [Stage],
     streams: &'a [Stream<'a>],
-    threads: usize,
+    crew: &Crew,
 ) -> Vec<(&'a Stage, Task<'a>)> {
     let parts = |stage: &Stage, chosen: fn(&&Stream<'a>) -> bool| -> Vec<Part<'a>> {
         let of =
-            |stream: &Stream<'a>| crew::parts(stream.slice, stream.mirror, stage.threads.clone());
+            |stream: &Stream<'a>| crew.parts(stream.slice, stream.mirror, stage.threads.clone());
         streams.iter().filter(chosen).flat_map(of).collect()
     };
     let mut tasks = Vec::new();
@@ -212,7 +212,7 @@ fn schedule<'a>(
             let due = downloads.pop_front_if(|(after, _)| *after <= tasks.len());
             tasks.extend(due.map(|(_, download)| download));
         }
-        let after = tasks.len() + threads;
+        let after = tasks.len() + crew.threads;
         let own = parts(stage, |stream| stream.down).into_iter();
         downloads.extend(own.map(|part| (after, (stage, Task::Download(part)))));
     }

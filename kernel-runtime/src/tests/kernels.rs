@@ -18,10 +18,10 @@ pub(super) fn divide(x: &u32, y: &mut u32) {
     *y /= x;
 }
 
-/// Its loop could take any time.
+/// Its loop could take any time, even if the launch is known.
 #[kernel]
 pub(super) fn triple(times: u32, y: &mut u32) {
-    for _ in 0..times {
+    for _ in 0..times.min(*y + 1) {
         *y *= 3;
     }
 }

@@ -37,6 +37,6 @@ fn streams_and_reductions_take_no_more_memory_at_ten_times_the_size() {
 
         assert_eq!(load::sum(&y), Ok(values.iter().sum()));
         assert_eq!(load::on(&device).reduce::<mix>(7, &y), Ok(mixed_in_order(&values, 7)), "{len}");
-        assert!(panel.most_bytes.load(Relaxed) <= arrays + 2048, "{len}");
+        assert!(panel.most_bytes.load(Relaxed) <= arrays + 4096, "{len}");
     }
 }

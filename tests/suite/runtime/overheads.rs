@@ -90,7 +90,7 @@ fn with_a_warm_cache_cuda_compiles_nothing_unless_it_refuses_the_cubin() {
 #[test]
 fn large_arrays_reach_cuda_whether_or_not_memory_can_be_pinned() {
     if is_child(|_| {
-        let values = Vec::from_iter(0..4099u32).repeat(800);
+        let values = Vec::from_iter(0..4099u32).repeat(1100);
         let buffer = Device::open("cuda").unwrap().upload(&values).unwrap();
         assert!(buffer.slice(7..).unwrap().to_vec().unwrap() == values[7..]);
     }) {

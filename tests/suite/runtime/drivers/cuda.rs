@@ -53,6 +53,7 @@ functions! {
     cuCtxSetCurrent() {}
     cuStreamCreate(stream: *mut usize) { *stream = 1 }
     cuStreamSynchronize() {}
+    cuStreamWaitEvent() {}
     cuStreamDestroy_v2() {}
     cuLinkCreate_v2(count: u32, options: *const u32, values: *const *mut u8, linker: *mut *mut u8) {
         const ERROR_LOG_BUFFER: u32 = 5;
