@@ -11,12 +11,17 @@ const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
 #[device]
 #[inline]
 pub fn philox4x32(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
-    let ([mut a, mut b, mut c, mut d], [mut first, mut second]) = (counter, key);
-    for _ in 0..10 {
-        let (p, q) = (MULTIPLIERS[0] * u64::from(a), MULTIPLIERS[1] * u64::from(c));
-        (a, b, c, d) =
-            ((q >> 32) as u32 ^ b ^ first, q as u32, (p >> 32) as u32 ^ d ^ second, p as u32);
-        (first, second) = (first.wrapping_add(KEY_STEPS[0]), second.wrapping_add(KEY_STEPS[1]));
-    }
-    [a, b, c, d]
+    // With no loop, a kernel that draws a few numbers is straight code, whose cost is known.
+    let state = round(round(round(round(round((counter, key))))));
+    round(round(round(round(round(state))))).0
+}
+
+#[device]
+#[inline]
+fn round(([a, b, c, d], key): ([u32; 4], [u32; 2])) -> ([u32; 4], [u32; 2]) {
+    let (p, q) = (MULTIPLIERS[0] * u64::from(a), MULTIPLIERS[1] * u64::from(c));
+    (
+        [(q >> 32) as u32 ^ b ^ key[0], q as u32, (p >> 32) as u32 ^ d ^ key[1], p as u32],
+        [key[0].wrapping_add(KEY_STEPS[0]), key[1].wrapping_add(KEY_STEPS[1])],
+    )
 }
