@@ -53,7 +53,7 @@ mod manual {
     }
 
     pages! {
-        loops: "../docs/loops.md", random: "../docs/random.md",
+        debugging: "../docs/debugging.md", loops: "../docs/loops.md", random: "../docs/random.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
         algo: "../docs/algo.md", linalg: "../docs/linalg.md",

@@ -278,7 +278,6 @@ impl Loop<'_> {
                 callee: #callee,
                 captures: [#(#kinds.describe(#labels, #owns)),*].into(),
                 counters: [#(#indices.describe(#starts)),*].into(),
-                result: #result.describe(),
                 fast_math: #fast_math,
             };
             #value

@@ -95,17 +95,18 @@ pub struct Body {
     pub captures: Vec<Capture>,
     /// The slowest first.
     pub counters: Vec<(Counter, Option<Parameter>)>,
-    /// The type of the body, and what `continue` gives.
-    pub result: (DataType, Option<Datum>),
     /// As in `#[kernel(fast_math)]`.
     pub fast_math: bool,
 }
 
 /// The kernel of the loop that a closure of type `F` describes, on arrays that are `CUT` or whole.
 /// Only [`launch`] names it.
-struct Loop<F, const CUT: bool>(PhantomData<F>);
+struct Loop<F, R, V, const CUT: bool>(PhantomData<(F, R, V)>);
 
-impl<F: Fn() -> Body + Copy + Send + 'static, const CUT: bool> Loop<F, CUT> {
+impl<F, R: 'static, V: Verb<R>, const CUT: bool> Loop<F, R, V, CUT>
+where
+    F: Fn() -> Body + Copy + Send + 'static,
+{
     fn body() -> Body {
         const {
             assert!(
@@ -119,14 +120,15 @@ impl<F: Fn() -> Body + Copy + Send + 'static, const CUT: bool> Loop<F, CUT> {
     }
 
     fn describe() -> (KernelDefinition, Nest) {
-        define(Self::body(), || Self::body().callee, CUT)
+        define(Self::body(), || Self::body().callee, V::result(), V::skipped(), CUT)
     }
 }
 
 // SAFETY: the lowering checks every index but those of own elements, whose arrays `Call` compares
 // with the grid, and it marks each argument that is stored to as written.
-unsafe impl<F: Fn() -> Body + Copy + Send + 'static, const CUT: bool> KernelSource
-    for Loop<F, CUT>
+unsafe impl<F, R: 'static, V: Verb<R>, const CUT: bool> KernelSource for Loop<F, R, V, CUT>
+where
+    F: Fn() -> Body + Copy + Send + 'static,
 {
     fn lower() -> Result<Kernel, Rejection> {
         lower::nest(Self::describe, Options::RELEASE)
@@ -137,8 +139,14 @@ unsafe impl<F: Fn() -> Body + Copy + Send + 'static, const CUT: bool> KernelSour
     }
 }
 
-fn define(body: Body, function: fn() -> Callee, is_cut: bool) -> (KernelDefinition, Nest) {
-    let Body { captures, counters, result: (result, skipped), fast_math, .. } = body;
+fn define(
+    body: Body,
+    function: fn() -> Callee,
+    result: DataType,
+    skipped: Option<Datum>,
+    is_cut: bool,
+) -> (KernelDefinition, Nest) {
+    let Body { captures, counters, fast_math, .. } = body;
     let capture = |Capture { mut parameter, seen_as, own }| {
         let mut is_element = false;
         if let Passing::Slice { written } | Passing::View { written, .. } = parameter.passing
@@ -159,7 +167,7 @@ fn define(body: Body, function: fn() -> Callee, is_cut: bool) -> (KernelDefiniti
 }
 
 /// Runs a loop.
-pub fn launch<F, R, V: Verb<R>, const AXES: usize, const N: usize>(
+pub fn launch<F, R: 'static, V: Verb<R>, const AXES: usize, const N: usize>(
     launch: Launch,
     axes: [Extent; AXES],
     arguments: [(Argument<'_>, Own); N],
@@ -174,11 +182,11 @@ where
     let owns: [Own; N] = std::array::from_fn(|position| arguments[position].1);
     let mut arguments = arguments.map(|(argument, _)| argument);
     if cut(&mut arguments, &owns, &axes, &grid) {
-        settle_roles(&mut arguments, Prepared::of::<Loop<F, true>>()?);
-        V::apply::<Loop<F, true>>(&launch, &mut arguments)
+        settle_roles(&mut arguments, Prepared::of::<Loop<F, R, V, true>>()?);
+        V::apply::<Loop<F, R, V, true>>(&launch, &mut arguments)
     } else {
-        settle_roles(&mut arguments, Prepared::of::<Loop<F, false>>()?);
-        V::apply::<Loop<F, false>>(&launch, &mut arguments)
+        settle_roles(&mut arguments, Prepared::of::<Loop<F, R, V, false>>()?);
+        V::apply::<Loop<F, R, V, false>>(&launch, &mut arguments)
     }
 }
 

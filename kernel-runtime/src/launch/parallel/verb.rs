@@ -4,14 +4,17 @@ use super::Kind;
 use crate::{Argument, Launch, Number, Result, Summable};
 use anykern_core::front::Datum;
 use anykern_core::kernel::KernelSource;
-use anykern_core::types::{DataType, DeviceType, Primitive};
+use anykern_core::types::{DataType, Primitive};
 use std::marker::PhantomData;
 
 /// Marks the [`Kind`] of a body's value, which goes to the [`Verb`] `V`.
 pub struct ResultFor<V>(PhantomData<V>);
 
 /// What is done with the values of a loop's body, which are `R`s.
-pub trait Verb<R> {
+pub trait Verb<R>: 'static {
+    /// The description of `R`.
+    fn result() -> DataType;
+
     /// What an iteration gives that ends in `continue`.
     fn skipped() -> Option<Datum>;
 
@@ -30,6 +33,10 @@ impl Run {
 }
 
 impl Verb<()> for Run {
+    fn result() -> DataType {
+        DataType::of::<()>()
+    }
+
     fn skipped() -> Option<Datum> {
         None
     }
@@ -52,6 +59,10 @@ macro_rules! reductions {
         }
 
         impl<R: $bound> Verb<R> for $name {
+            fn result() -> DataType {
+                DataType::of::<R>()
+            }
+
             fn skipped() -> Option<Datum> {
                 R::decode(&vec![0; R::LAYOUT.size]).map(|zero| zero.__datum()).map($skipped)
             }
@@ -80,11 +91,4 @@ fn passed_over(number: Datum, by_minimum: bool) -> Datum {
         _ => ty.extend(!greatest),
     };
     Datum::Primitive(ty, bits)
-}
-
-impl<R: DeviceType, V: Verb<R>> Kind<R, ResultFor<V>> {
-    /// Forgets the type.
-    pub fn describe(self) -> (DataType, Option<Datum>) {
-        (DataType::of::<R>(), V::skipped())
-    }
 }
