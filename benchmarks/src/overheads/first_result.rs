@@ -1,7 +1,7 @@
 //! The time from the start of a process to saxpy's first result on host arrays.
 //!
 //! On a GPU the baseline is a process that calls the driver itself. The CPU has no driver, so there
-//! the first launch is a small one, and the baseline is a later launch on ten million elements.
+//! only a small first launch is timed, and the baseline is a later launch on ten million elements.
 
 use super::{A, bare, check, outcome, saxpy, x_at, y_at};
 use crate::Result;
@@ -37,6 +37,9 @@ fn play_part(role: &str) -> Result<f64> {
     };
     // Not through rayon, whose pool would then be running already.
     let [x, mut y] = [x_at, y_at].map(|element| Vec::from_iter((0..len).map(element)));
+    if name == "cpu:0" {
+        Device::open(name)?;
+    }
     let start = Instant::now();
     match who {
         "cuda" => bare::cuda(&x, &mut y)?,

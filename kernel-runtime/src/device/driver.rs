@@ -149,10 +149,10 @@ impl<B: Backend> Driver for Erased<B> {
         groups: [u32; 3],
     ) -> Result<()> {
         let program = Self::program(program);
-        let bindings: Spans<'_, B::Memory> = bindings.iter().copied().map(Self::span).collect();
+        let mut spans = Spans::<B::Memory>::new();
+        spans.extend(bindings.iter().copied().map(Self::span));
         // SAFETY: the caller keeps the same contract.
-        unsafe { self.backend.launch(program, &bindings, params, groups) }
-            .map_err(Error::from_driver)
+        unsafe { self.backend.launch(program, &spans, params, groups) }.map_err(Error::from_driver)
     }
 
     fn sequence(&self, commands: Vec<Command<'_>>) -> Result<Option<Box<dyn Sequence>>> {

@@ -9,11 +9,12 @@ use crate::kernel::{Form, Prepared, Variant};
 use crate::{Device, Error, Result};
 use anykern_core::kernel::Input;
 use anykern_core::mapping::{ExtraBinding, GroupShape, Job, Plan};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// The least and the greatest bits of each of a signature's inputs.
 pub(super) type Intervals = SmallVec<[(u64, u64); 32]>;
 
+/// It is large, so its constructors are inlined, to build it where it stays.
 pub(super) struct Pass<'a> {
     pub(super) device: &'a Device,
     pub(super) kernel: &'static Prepared,
@@ -27,6 +28,7 @@ pub(super) struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// For a user's kernel, on a grid that is not empty. Host arrays are in `staging`.
+    #[inline(always)]
     pub(super) fn new(
         call: &'a Call,
         arguments: &[Argument<'a>],
@@ -78,6 +80,7 @@ impl<'a> Pass<'a> {
     }
 
     /// `given` bounds the inputs that come from the arguments and the group.
+    #[inline(always)]
     fn bound_by(
         device: &'a Device,
         kernel: &'static Prepared,
@@ -92,11 +95,14 @@ impl<'a> Pass<'a> {
             Input::Total(_) => (0, kernel.input_type(position).mask()),
             _ => given(input),
         });
-        let inputs: Intervals = inputs.collect();
-        let form = kernel.form(device, &inputs)?;
+        let mut intervals = Intervals::new();
+        intervals.extend(inputs);
+        let form = kernel.form(device, &intervals)?;
         let bindings = ExtraBinding::Scalars.number(kernel.signature()) as usize + 1;
-        let spans = smallvec![device.empty_span(); bindings];
-        Ok(Pass { device, kernel, form, grid, inputs, spans, aligned: true })
+        let (inputs, spans) = (intervals, Spans::new());
+        let mut pass = Pass { device, kernel, form, grid, inputs, spans, aligned: true };
+        pass.spans.resize(bindings, device.empty_span());
+        Ok(pass)
     }
 
     /// A copy that can bind spans which live less long.
