@@ -8,6 +8,9 @@ use anykern_runtime::support::{Input, device_for, home_of, scratch};
 
 /// The elements of one mask.
 const RUN: usize = 32;
+/// The threads of a group that makes masks, and the masks in one row of its elements.
+const THREADS: usize = 128;
+const PER_ROW: usize = THREADS / RUN;
 
 impl<F> With<F> {
     /// The elements for which the predicate holds, in their order. It waits to learn their number.
@@ -44,21 +47,33 @@ fn kept<T: DeviceType, U: DeviceType, P: Test<U>>(
     x: BufferSlice<'_, T>,
     tested: BufferSlice<'_, U>,
 ) -> Result<Buffer<T>> {
-    // One more run has no elements, and so its offset is the total.
-    let (device, runs) = (x.device(), x.len().div_ceil(RUN));
-    let (mut masks, mut offsets) = (scratch(device, [runs + 1])?, scratch(device, [runs + 1])?);
-    filter::run::<U, P>(&tested, &mut masks, &mut offsets)?;
+    // At least one more run has no elements, and so the last offset is the total.
+    let (device, runs) = (x.device(), (x.len().div_ceil(RUN) + 1).next_multiple_of(THREADS));
+    let (mut masks, mut offsets) = (scratch(device, [runs])?, scratch(device, [runs])?);
+    filter::on(device).group(THREADS).run::<U, P>(&tested, &mut masks, &mut offsets)?;
     scan::of_words::<u64>(offsets.slice_mut(..)?, None, true)?;
-    let mut kept = scratch(device, [offsets.slice(runs..)?.to_vec()?[0] as usize])?;
+    let mut kept = scratch(device, [offsets.slice(runs - 1..)?.to_vec()?[0] as usize])?;
     pack::run(&x, &masks, &offsets, &mut kept)?;
     Ok(kept)
 }
 
+/// A thread tests a column of its group's elements, so that neighbours read neighbours. The bits then
+/// change places in shared memory.
 #[kernel]
 fn filter<T: Copy, P: Test<T>>(t: Thread, x: &[T], mask: &mut u32, count: &mut u64) {
-    let (first, mut bits) = (t.index() * RUN, 0_u32);
-    for index in first..x.len().min(first + RUN) {
-        bits |= (P::test(x[index]) as u32) << (index % RUN);
+    // A gap after each run keeps threads out of each other's banks.
+    let mut columns = t.shared::<[u32; THREADS + PER_ROW]>();
+    let (own, mut column, mut bits) = (t.local_index(), 0_u32, 0_u32);
+    if let Some(last) = x.len().checked_sub(1) {
+        for row in 0..RUN {
+            let index = (t.group_index() * RUN + row) * THREADS + own;
+            column |= ((P::test(x[index.min(last)]) & (index <= last)) as u32) << row;
+        }
+    }
+    columns[own + own / RUN] = column;
+    t.barrier();
+    for k in 0..RUN {
+        bits |= ((columns[own % PER_ROW * (RUN + 1) + k] >> (own / PER_ROW)) & 1) << k;
     }
     *mask = bits;
     *count = bits.count_ones() as u64;

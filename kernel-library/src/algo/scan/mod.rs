@@ -1,9 +1,10 @@
 //! Scans. [`runs`] has the one order for any operator. Sums of integers are the same in any order, so
 //! they take a quicker way where there is one.
 
+mod blocks;
 mod one_pass;
 mod runs;
-mod waves;
+mod tiles;
 
 use super::function::{Combine, Named};
 use super::schedule::is_serial;
@@ -160,8 +161,8 @@ pub(super) fn of_words<W: Word>(
     if const { W::BITS <= 32 } && starts.is_none() && one_pass::suits(x.device()) {
         return one_pass::scan(x, exclusive);
     }
-    if starts.is_none() && waves::suit(x.device(), x.len()) {
-        return waves::scan(x, exclusive);
+    if starts.is_none() && blocks::suit(x.device(), x.len()) {
+        return blocks::scan(x, exclusive);
     }
     let run = if is_serial(x.device()) { runs::LONG_RUN } else { runs::RUN };
     runs::scan::<W, Named<wrapping_plus>>(x, starts, exclusive.then(|| W::truncated(0)), run)

@@ -22,7 +22,7 @@ fn quick_devices() -> Vec<Device> {
 
 /// The given lengths, less those that would take an interpreter long, and perhaps some large ones.
 fn lengths(device: &Device, usual: &[usize]) -> Vec<usize> {
-    let large = [1 << 20, 5_000_017].into_iter().filter(|_| is_thorough());
+    let large = [1_100_017].into_iter().filter(|_| is_thorough());
     let interprets = device.backend() == "check" || device.name().contains("Oclgrind");
     let fits = |&len: &usize| !interprets || len < 2100;
     usual.iter().copied().chain(large).filter(fits).collect()

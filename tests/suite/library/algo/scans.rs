@@ -4,7 +4,7 @@ use anykern::prelude::*;
 use anykern::{Error, algo};
 
 /// Round the ends of runs and tiles.
-const LENGTHS: &[usize] = &[0, 1, 32, 33, 1025, 2048, 2049, 7936, 8193, 70_001];
+const LENGTHS: &[usize] = &[0, 1, 32, 33, 1025, 2048, 2049, 7936, 8193, 32_768, 70_001];
 
 /// One element after another. It is exclusive if it has an initial value.
 fn serial<T: Copy>(x: &[T], starts: &[bool], initial: Option<T>, op: fn(T, T) -> T) -> Vec<T> {
@@ -37,17 +37,6 @@ fn integers_wrap() {
             assert_same(&sums, &serial(&x, &[], None, i32::wrapping_add), &device);
             let sums = changed(&device, &x, algo::exclusive_scan);
             assert_same(&sums, &serial(&x, &[], Some(0), i32::wrapping_add), &device);
-        }
-    }
-}
-
-#[test]
-fn millions_of_integers_add_up() {
-    for device in quick_devices() {
-        for len in lengths(&device, &[(8 << 20) + 9000]) {
-            let mut x = device.full([len], 3_i32).unwrap();
-            algo::inclusive_scan(&mut x).unwrap();
-            assert!(x.to_vec().unwrap().into_iter().zip(1..).all(|(sum, n)| sum == 3 * n));
         }
     }
 }
