@@ -10,6 +10,9 @@ use syn::{Block, Error, Expr, Ident, Label, Lifetime, Pat, Path, Stmt, Token, pa
 const USAGE: &str = "expected `for i in range { .. }`, after any of `device = &device,` \
     `fast_math,` `crate = path,` and then one of `sum`, `min` and `max`";
 
+/// The widest edge that a stencil is likely to leave alone.
+const MAX_HALO: u64 = 8;
+
 pub(super) struct Header {
     pub(super) options: Options,
     pub(super) device: Option<Expr>,
@@ -147,6 +150,18 @@ impl Axis {
         let Expr::Range(range) = &self.range else { return None };
         let is_inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
         Some((range.start.as_deref()?, range.end.as_deref()?, is_inclusive))
+    }
+
+    /// The same axis from zero on, and what ends the added iterations, if those are few.
+    pub(super) fn extended_to_zero(&self) -> Option<(Axis, Stmt)> {
+        self.literal_start().filter(|start| (1..=MAX_HALO).contains(start))?;
+        let (Expr::Range(range), index) = (&self.range, self.name()?) else { return None };
+        let Expr::Lit(start) = bare(range.start.as_deref()?) else { return None };
+        let zero = syn::LitInt::new(&format!("0{}", start.lit.suffix()), start.lit.span());
+        let range =
+            Expr::Range(syn::ExprRange { start: Some(parse_quote!(#zero)), ..range.clone() });
+        let axis = Axis { pattern: self.pattern.clone(), range, step: None };
+        Some((axis, Stmt::Expr(parse_quote!(if #index < #start { return; }), None)))
     }
 
     /// The first index, if it is a literal and the others follow one by one.

@@ -17,7 +17,7 @@ use header::{Axis, Header, Level};
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use survey::Survey;
-use syn::{Block, Error, Ident, parse_quote};
+use syn::{Block, Error, Ident, Stmt, parse_quote};
 
 /// The most indices that run in parallel.
 const MAX_AXES: usize = 8;
@@ -31,7 +31,14 @@ pub(crate) fn expand(input: TokenStream) -> TokenStream {
     match parallel_levels(&header, header.reduction.as_ref().map(|_| &skipped)) {
         Ok((depth, survey, body)) => {
             let axes = header.levels[..depth].iter().flat_map(|level| &level.axes).collect();
-            Loop { ak, header: &header, axes, survey, body }.launch(&skipped)
+            let mut nest = Loop { ak, header: &header, axes, survey, body };
+            let aligned = nest.aligned_row();
+            if let Some((row, guard)) = &aligned {
+                nest.axes.pop();
+                nest.axes.push(row);
+                nest.body.stmts.insert(0, guard.clone());
+            }
+            nest.launch(&skipped)
         }
         Err(error) => error.into_compile_error(),
     }
@@ -124,6 +131,15 @@ impl Loop<'_> {
         let file = at.file();
         let stem = std::path::Path::new(&file).file_stem().unwrap_or_default().to_string_lossy();
         format!("parallel_{}_{}", stem.replace(|it: char| !it.is_alphanumeric(), "_"), at.line())
+    }
+
+    /// The last of several axes from zero on, and the test that skips what that adds. A GPU is a
+    /// fifth slower over the interior of an array if its warps straddle the lines of the cache.
+    /// A sum must keep its order.
+    fn aligned_row(&self) -> Option<(Axis, Stmt)> {
+        let last = self.axes.len() - 1;
+        let may_grow = last > 0 && self.header.reduction.is_none() && self.race(last).is_none();
+        self.axes[last].extended_to_zero().filter(|_| may_grow)
     }
 
     fn launch(&self, skipped: &Ident) -> TokenStream {
