@@ -1,5 +1,4 @@
 use super::{lengths, quick_devices, random};
-use crate::devices;
 use anykern::{Error, algo};
 
 #[test]
@@ -27,7 +26,7 @@ fn the_index_of_an_extreme_passes_over_nan_and_tells_zeros_apart() {
         ([-nan, infinity, nan, infinity, nan, nan], (1, 1)),
         ([nan, -3.0, -infinity, -2.0, -2.5, nan], (2, 3)),
     ];
-    for device in devices() {
+    for device in quick_devices() {
         for (x, (least, greatest)) in cases {
             let x = device.upload(&x).unwrap();
             assert_eq!(

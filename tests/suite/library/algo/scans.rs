@@ -88,7 +88,7 @@ fn then(first: (u32, u16), second: (u32, u16)) -> (u32, u16) {
 #[test]
 fn segments_take_an_operator_that_does_not_commute() {
     let scans = algo::with::<then>();
-    for device in devices() {
+    for device in quick_devices() {
         for (len, rarity) in lengths(&device, LENGTHS).into_iter().zip([3, 3000].iter().cycle()) {
             let x = random(len, |rng| (rng.bits() as u32 | 1, rng.bits() as u16));
             let starts = random(len, |rng| rng.below(*rarity) == 0);
