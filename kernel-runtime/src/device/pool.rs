@@ -73,7 +73,9 @@ impl Pool {
     /// Keeps no more idle than the program has ever used at once, and leaves most of the device to
     /// other libraries and processes.
     fn remove_excess(&mut self, capacity: Option<u64>) -> Vec<Block> {
-        let limit = self.most_used_bytes.max(64 << 20).min(capacity.map_or(1 << 30, |all| all / 4));
+        // A device that does not tell its size has at least what was used. A sort's spare array is half.
+        let guess = (self.most_used_bytes / 2).clamp(1 << 30, 4 << 30);
+        let limit = self.most_used_bytes.max(64 << 20).min(capacity.map_or(guess, |all| all / 4));
         let mut excess = Vec::new();
         while (self.idle_bytes > limit || self.idle.len() > MAX_IDLE_BLOCKS)
             && let Some(oldest) = self.idle.pop_front()
