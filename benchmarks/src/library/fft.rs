@@ -18,7 +18,7 @@ const STRIP: usize = 16;
 
 fn rows(bench: &Bench) -> Result<Outcome> {
     let count = bench.size(Sizes { small: 2, cpu: 16_384, gpu: 16_384 });
-    let len = bench.size(Sizes { small: 64, cpu: 4096, gpu: 4096 });
+    let len = bench.size(Sizes { small: 16, cpu: 4096, gpu: 4096 });
     let (signal, plan) = (noise(count * len), FftPlanner::new().plan_fft_forward(len));
     let rival = |z: &mut [Complex32]| along_rows(&*plan, z);
     let check = checker(&signal, &rival, &[len])?;

@@ -5,9 +5,9 @@ use super::lines::{Axis, Ends, locate};
 use super::plans::Plan;
 use super::roots::{Formula, fill};
 use super::smooth::Smooth;
-use super::{Direction, Row};
+use super::{Direction, Points, Row};
 use crate::prelude::*;
-use anykern_runtime::{BufferSlice, support};
+use anykern_runtime::support;
 use num_complex::Complex;
 
 /// The square of a position must fit in 64 bits.
@@ -34,7 +34,12 @@ impl<T: Float> Plan for Bluestein<T> {
         fill(&mut chirp.slice_mut(..)?, Formula::Chirp { n })?;
         fill(&mut filter.slice_mut(..)?, Formula::Filter { n, padded })?;
         let axis = Axis::of(&[padded], 0);
-        Smooth::of(device, padded)?.run(&mut filter.slice_mut(..)?, axis, Direction::Forward)?;
+        Smooth::of(device, padded)?.run(
+            None,
+            &mut filter.slice_mut(..)?,
+            axis,
+            Direction::Forward,
+        )?;
         Ok(Bluestein { chirp, filter })
     }
 
@@ -65,27 +70,32 @@ fn fft_weigh<T: Float>(
 }
 
 impl<T: Float> Bluestein<T> {
-    pub(super) fn run(&self, z: &mut Row<'_, T>, axis: Axis, direction: Direction) -> Result<()> {
+    pub(super) fn run(
+        &self,
+        source: Option<Points<'_, T>>,
+        z: &mut Row<'_, T>,
+        axis: Axis,
+        direction: Direction,
+    ) -> Result<()> {
         let (device, inverse) = (self.chirp.device(), direction == Direction::Inverse);
         let (n, wide) = (axis.len, Axis { len: self.filter.len(), ..axis });
         let smooth = Smooth::of(device, wide.len)?;
         let mut padded = support::scratch(device, [wide.points()])?;
         let padded = &mut padded.slice_mut(..)?;
-        let weigh =
-            |weights, ends, from: BufferSlice<'_, _>, to: &mut Row<'_, T>, lens: [usize; 2]| {
-                let (sizes, scale) =
-                    ([axis.inner, lens[0], lens[1]], T::from_f64(1.0 / lens[1] as f64));
-                let weights: &Buffer<Complex<T>> = weights;
-                fft_weigh::run(axis.inner == 1, sizes, ends, scale, weights, &from, to)
-            };
+        let weigh = |weights, ends, from: Points<'_, T>, to: &mut Row<'_, T>, lens: [usize; 2]| {
+            let (sizes, scale) =
+                ([axis.inner, lens[0], lens[1]], T::from_f64(1.0 / lens[1] as f64));
+            let weights: &Buffer<Complex<T>> = weights;
+            fft_weigh::run(axis.inner == 1, sizes, ends, scale, weights, &from, to)
+        };
 
         let first = Ends { swaps_first: inverse, ..Ends::default() };
-        weigh(&self.chirp, first, z.slice(..)?, padded, [n, wide.len])?;
-        smooth.run(padded, wide, Direction::Forward)?;
+        weigh(&self.chirp, first, source.unwrap_or(z.slice(..)?), padded, [n, wide.len])?;
+        smooth.run(None, padded, wide, Direction::Forward)?;
         // The swaps on both sides of the second transform make it an inverse one.
         let middle = Ends { in_place: true, swaps_first: false, swaps_last: true };
         weigh(&self.filter, middle, self.chirp.slice(..0)?, padded, [wide.len; 2])?;
-        smooth.run(padded, wide, Direction::Forward)?;
+        smooth.run(None, padded, wide, Direction::Forward)?;
         let last = Ends { in_place: false, swaps_first: true, swaps_last: inverse };
         weigh(&self.chirp, last, padded.slice(..)?, z, [wide.len, n])
     }

@@ -12,7 +12,7 @@ const MAX_COMPOSITE: usize = 16;
 pub(super) const POINTS: usize = 32;
 
 /// The values of one butterfly, each in its slot.
-pub(super) type Points<T> = [Complex<T>; POINTS];
+pub(super) type Slots<T> = [Complex<T>; POINTS];
 
 /// The radix of each stage of a length, unless it has a prime factor that is too large. Results
 /// depend on this choice, so it must depend on nothing else.
@@ -27,10 +27,17 @@ pub(super) fn radices(mut len: usize) -> Option<Vec<usize>> {
     Some(radices)
 }
 
+/// Changes nothing, but shows that a slot needs no check. So one form of a kernel suits any radix.
+#[device]
+pub(super) fn within(slot: usize) -> usize {
+    slot % POINTS
+}
+
 /// A transform of `rows × columns` points: down the columns, and then along the rows.
 #[device]
 #[derive(Clone, Copy)]
 pub(super) struct Butterfly {
+    radix: usize,
     rows: usize,
     columns: usize,
     /// If the two share no factor, the order of the slots makes twiddles needless.
@@ -40,38 +47,43 @@ pub(super) struct Butterfly {
 #[device]
 impl Butterfly {
     pub(super) fn new(radix: usize) -> Self {
-        let rows = match radix {
-            4 | 8 | 12 | 16 => 4,
-            6 | 10 | 14 => 2,
-            9 | 15 => 3,
-            _ => radix,
+        let (rows, columns) = match radix {
+            6 => (2, 3),
+            8 => (4, 2),
+            9 => (3, 3),
+            10 => (2, 5),
+            12 => (4, 3),
+            14 => (2, 7),
+            15 => (3, 5),
+            16 => (4, 4),
+            _ => (radix, 1),
         };
-        Butterfly { rows, columns: radix / rows, coprime: !matches!(radix, 8 | 9 | 16) }
+        Butterfly { radix, rows, columns, coprime: !matches!(radix, 8 | 9 | 16) }
     }
 
     /// Which input belongs in a slot.
     pub(super) fn input_in(self, slot: usize) -> usize {
-        let Butterfly { rows, columns, coprime } = self;
+        let Butterfly { radix, rows, columns, coprime } = self;
         let (row, column) = (slot / columns, slot % columns);
-        if coprime { (row * columns + column * rows) % (rows * columns) } else { slot }
+        if coprime { (row * columns + column * rows) % radix } else { slot }
     }
 
     /// The slot in which an output ends.
     pub(super) fn slot_of(self, output: usize) -> usize {
         let column = if self.coprime { output % self.columns } else { output / self.rows };
-        output % self.rows * self.columns + column
+        within(output % self.rows * self.columns + column)
     }
 
     /// `root(k)` is e^(−2πi·k/radix).
-    pub(super) fn apply<T: Float>(self, v: &mut Points<T>, root: impl Fn(usize) -> Complex<T>) {
-        let Butterfly { rows, columns, coprime } = self;
+    pub(super) fn apply<T: Float>(self, v: &mut Slots<T>, root: impl Fn(usize) -> Complex<T>) {
+        let Butterfly { radix, rows, columns, coprime } = self;
         for column in 0..columns {
             simple(v, column, columns, rows, |k| root(k * columns));
         }
         if !coprime {
-            for slot in columns..rows * columns {
+            for slot in columns..radix {
                 let k = slot / columns * (slot % columns);
-                v[slot] = turned(v[slot], root(k), k, rows * columns);
+                v[slot] = turned(v[slot], root(k), k, radix);
             }
         }
         for row in 0..rows {
@@ -101,13 +113,13 @@ fn crossed<T: Float>(a: Complex<T>, b: Complex<T>) -> (Complex<T>, Complex<T>) {
 /// Transforms `len` slots that are `step` apart, where `len` is 1, 4 or a prime.
 #[device]
 fn simple<T: Float>(
-    v: &mut Points<T>,
+    v: &mut Slots<T>,
     first: usize,
     step: usize,
     len: usize,
     root: impl Fn(usize) -> Complex<T>,
 ) {
-    let at = |n: usize| first + n * step;
+    let (first, at) = (within(first), |n: usize| within(first + n * step));
     let a = v[first];
     match len {
         1 => {}
@@ -123,16 +135,16 @@ fn simple<T: Float>(
         }
         _ => {
             // Inputs `j` and `len − j` have conjugate roots, and so have those outputs.
-            let mut folded = [(a, a); POINTS / 2];
-            for j in 1..len / 2 + 1 {
+            let (mut folded, end) = ([(a, a); POINTS / 2], within(len) / 2 + 1);
+            for j in 1..end {
                 let (b, c) = (v[at(j)], v[at(len - j)]);
                 folded[j] = (b + c, b - c);
                 v[first] += b + c;
             }
-            for k in 1..len / 2 + 1 {
+            for k in 1..end {
                 let (w, (sum, difference)) = (root(k), folded[1]);
                 let (mut even, mut odd) = (a + sum.scale(w.re), difference.scale(w.im));
-                for j in 2..len / 2 + 1 {
+                for j in 2..end {
                     let (w, (sum, difference)) = (root(j * k % len), folded[j]);
                     even += sum.scale(w.re);
                     odd += difference.scale(w.im);

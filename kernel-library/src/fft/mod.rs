@@ -22,8 +22,8 @@ pub use plans::forget_plans;
 pub use smooth::__use_tiles;
 
 use crate::prelude::*;
-use anykern_runtime::BufferSliceMut;
 use anykern_runtime::support::{Input, Output, device_for, home_of, shape_error, shape_of};
+use anykern_runtime::{BufferSlice, BufferSliceMut};
 use bluestein::Bluestein;
 use lines::Axis;
 use num_complex::Complex;
@@ -32,6 +32,8 @@ use smooth::Smooth;
 use std::ops::Range;
 
 /// The points of an array of any shape, on its device.
+type Points<'a, T> = BufferSlice<'a, Complex<T>>;
+/// The same, to write.
 type Row<'a, T> = BufferSliceMut<'a, Complex<T>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -219,15 +221,21 @@ fn transform_axes<T: Float>(
     if z.is_empty() {
         return Ok(());
     }
-    axes.rev().try_for_each(|axis| transform(z, Axis::of(shape, axis), direction))
+    axes.rev().try_for_each(|axis| transform(None, z, Axis::of(shape, axis), direction))
 }
 
-fn transform<T: Float>(z: &mut Row<'_, T>, axis: Axis, direction: Direction) -> Result<()> {
-    match axis.len {
-        1 => Ok(()),
-        len if butterfly::radices(len).is_some() => {
-            Smooth::of(z.device(), len)?.run(z, axis, direction)
-        }
-        len => Bluestein::of(z.device(), len)?.run(z, axis, direction),
+/// Sets `z` to the transform of `source`, or else of itself.
+fn transform<T: Float>(
+    source: Option<Points<'_, T>>,
+    z: &mut Row<'_, T>,
+    axis: Axis,
+    direction: Direction,
+) -> Result<()> {
+    if axis.len == 1 {
+        source.map_or(Ok(()), |source| z.copy_from(&source))
+    } else if butterfly::radices(axis.len).is_some() {
+        Smooth::of(z.device(), axis.len)?.run(source, z, axis, direction)
+    } else {
+        Bluestein::of(z.device(), axis.len)?.run(source, z, axis, direction)
     }
 }

@@ -6,9 +6,9 @@ use super::roots::{Formula, SMALL_ROOTS, fill, rounded};
 use super::schedule::{SHARED_CELLS, Target, Trip};
 use super::stage::fft_stage;
 use super::tile::{Tile, fft_tile};
-use super::{Direction, Row, butterfly};
+use super::{Direction, Points, Row, butterfly};
 use crate::prelude::*;
-use anykern_runtime::{BufferSlice, support};
+use anykern_runtime::support;
 use num_complex::Complex;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -59,7 +59,13 @@ impl<T: Float> Plan for Smooth<T> {
 
 impl<T: Float> Smooth<T> {
     /// Trips go to and fro between the array and a spare one. The last can stay where it is.
-    pub(super) fn run(&self, z: &mut Row<'_, T>, axis: Axis, direction: Direction) -> Result<()> {
+    pub(super) fn run(
+        &self,
+        source: Option<Points<'_, T>>,
+        z: &mut Row<'_, T>,
+        axis: Axis,
+        direction: Direction,
+    ) -> Result<()> {
         let (device, inverse) = (self.twiddles.device(), direction == Direction::Inverse);
         let target =
             Target { capabilities: support::capabilities(device), real_bytes: size_of::<T>() };
@@ -67,20 +73,22 @@ impl<T: Float> Smooth<T> {
         let (mut radices, mut done) = (&self.radices[..], 1);
         let (mut spare, mut is_in_spare) = (None, false);
         while !radices.is_empty() {
+            let source = source.filter(|_| done == 1);
             let trip = tiled.then(|| target.trip(axis, done, radices));
             let (taken, left) = radices.split_at(trip.as_ref().map_or(1, |trip| trip.tile.stages));
             let ends = Ends {
-                in_place: left.is_empty() && !is_in_spare,
+                in_place: left.is_empty() && !is_in_spare && source.is_none(),
                 swaps_first: inverse && done == 1,
                 swaps_last: inverse && left.is_empty(),
             };
-            if !ends.in_place && spare.is_none() {
+            let to_spare = !ends.in_place && !is_in_spare && source.is_none();
+            if to_spare && spare.is_none() {
                 spare = Some(support::scratch(device, [z.len()])?);
             }
-            let (from, mut to) = match spare.as_mut().filter(|_| !ends.in_place) {
-                None => (self.twiddles.slice(..0)?, z.slice_mut(..)?),
+            let (from, mut to) = match &mut spare {
+                Some(spare) if to_spare => (z.slice(..)?, spare.slice_mut(..)?),
                 Some(spare) if is_in_spare => (spare.slice(..)?, z.slice_mut(..)?),
-                Some(spare) => (z.slice(..)?, spare.slice_mut(..)?),
+                _ => (source.unwrap_or(self.twiddles.slice(..0)?), z.slice_mut(..)?),
             };
             match trip {
                 Some(trip) => self.launch_tiles(trip, ends, scale, from, &mut to)?,
@@ -95,7 +103,7 @@ impl<T: Float> Smooth<T> {
                     &mut to,
                 )?,
             }
-            (radices, is_in_spare) = (left, !is_in_spare);
+            (radices, is_in_spare) = (left, to_spare);
             done *= taken.iter().product::<usize>();
         }
         Ok(())
@@ -113,7 +121,7 @@ impl<T: Float> Smooth<T> {
         Trip { tile, lines, threads, shared }: Trip,
         ends: Ends,
         scale: T,
-        from: BufferSlice<'_, Complex<T>>,
+        from: Points<'_, T>,
         to: &mut Row<'_, T>,
     ) -> Result<()> {
         let groups = lines.iter().product::<usize>().div_ceil(tile.lines);

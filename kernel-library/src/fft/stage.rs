@@ -1,6 +1,6 @@
 //! One stage in each trip, for any radix: the one kernel that serves all small jobs.
 
-use super::butterfly::{Butterfly, POINTS};
+use super::butterfly::{Butterfly, POINTS, within};
 use super::lines::{Ends, Line, Lines, coordinates};
 use crate::prelude::*;
 use num_complex::Complex;
@@ -27,7 +27,7 @@ pub(super) fn fft_stage<T: Float>(
         let z = ends.enter(if ends.in_place { to[index] } else { from[index] });
         v[slot] = if q > 0 && done > 1 { z * twiddles[q * done + at[1]] } else { z };
     }
-    butterfly.apply(&mut v, |k| small_roots[radix * POINTS + k]);
+    butterfly.apply(&mut v, |k| small_roots[radix * POINTS + within(k)]);
     for p in 0..radix {
         to[line.target + p * line.target_step] = ends.leave(v[butterfly.slot_of(p)], scale);
     }

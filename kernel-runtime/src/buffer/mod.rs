@@ -1,6 +1,7 @@
 //! Arrays that live on a device.
 
 mod region;
+mod regroup;
 pub(crate) mod resident;
 
 pub(crate) use region::{Allocation, Region};

@@ -167,7 +167,7 @@ fn real_round_trip<T: Float>(
 fn real_transforms_give_half_the_spectrum() {
     let device = quickest();
     fft::__use_tiles(Some(false));
-    for len in (1..=12).chain([37, 74, 100]) {
+    for len in (1..=8).chain([37, 74, 100, 1024]) {
         for (shape, axis) in [([3, 4, len], None), ([2, 1, len], Some(2)), ([2, len, 3], Some(1))] {
             let signal =
                 Vec::from_iter(noise::<f64>(shape.iter().product()).iter().map(|z| z.re.into()));
@@ -199,15 +199,12 @@ fn imaginary_parts_that_no_real_signal_has_are_ignored() {
 #[test]
 fn every_device_gives_the_same_bits() {
     fft::__use_tiles(Some(false));
+    // The first launch of each format is in place, so that its form of the kernel suits the others.
     let results = |device: &Device| {
-        let [spectrum, back] = real_round_trip::<f32>(device, [1, 74, 2], Some(1));
-        let smooth = transformed::<f32>(device, [1, 90, 2], false);
-        [
-            bits(&spectrum),
-            bits(&back),
-            bits(&smooth),
-            bits(&transformed::<f64>(device, [1, 56, 1], true)),
-        ]
+        let double = transformed::<f64>(device, [1, 15, 2], true);
+        let single = transformed::<f32>(device, [1, 9, 2], false);
+        let [spectrum, back] = real_round_trip::<f32>(device, [1, 2, 74], Some(2));
+        [bits(&double), bits(&single), bits(&spectrum), bits(&back)]
     };
     let expected = results(&quickest());
     devices().iter().for_each(|device| assert!(results(device) == expected, "{device}"));
@@ -270,6 +267,14 @@ fn every_kind_of_array_is_taken() {
     fft::forward(&mut buffer.slice_mut(1..21).unwrap()).unwrap();
     fft::forward(&mut host[1..21]).unwrap();
     assert_eq!(buffer.to_vec().unwrap(), host);
+
+    // Real numbers that start at an odd one cannot be taken in pairs where they are.
+    let mut x = quickest().upload(&[9.0f32, 1.0, 2.0, 3.0, 4.0]).unwrap();
+    let mut z = [Complex32::ZERO; 3];
+    fft::forward_real(&x.slice(1..).unwrap(), &mut z).unwrap();
+    assert_eq!(z, [Complex::new(10.0, 0.0), Complex::new(-2.0, 2.0), Complex::new(-2.0, 0.0)]);
+    fft::inverse_real(&z.map(|z| z * 2.0), &mut x.slice_mut(1..).unwrap()).unwrap();
+    assert_eq!(x.to_vec().unwrap(), [9.0, 2.0, 4.0, 6.0, 8.0]);
 }
 
 #[test]
