@@ -118,7 +118,7 @@ impl Vulkan {
         };
         let words =
             spv::write_vec(&module, &info, &options, None).map_err(|why| failed("naga", why))?;
-        let words = words::without_initialisers(&words);
+        let words = words::with_group_barriers(&words::without_initialisers(&words));
         Ok(if exact { exact::decorate(&words, &self.0) } else { words })
     }
 }

@@ -33,3 +33,19 @@ pub(super) fn without_initialisers(words: &[u32]) -> Vec<u32> {
     }
     edited
 }
+
+/// naga has `storageBarrier` order memory for the whole device, which costs a flush of the nearest
+/// cache. WGSL and the IR promise that order only to the threads that meet at the barrier.
+pub(super) fn with_group_barriers(words: &[u32]) -> Vec<u32> {
+    let (header, body) = words.split_at(HEADER);
+    let mut edited = header.to_vec();
+    for (op, words) in instructions(body) {
+        match (op, words) {
+            (Some(Op::ControlBarrier), &[_, group, _, semantics]) => {
+                push(&mut edited, Op::ControlBarrier, &[group, group, semantics]);
+            }
+            _ => edited.extend(words),
+        }
+    }
+    edited
+}

@@ -285,3 +285,23 @@ fn shared_memory_belongs_to_the_kernels_own_body_and_has_a_limit() {
         }
     }
 }
+
+#[test]
+fn a_barrier_shows_a_group_what_it_wrote_to_an_array() {
+    #[kernel]
+    fn hand_round(t: Thread, rounds: u32, x: &mut [f32]) {
+        let next = t.group_index() * 256 + (t.local_index() + 33) % 256;
+        for _ in 0..rounds {
+            let taken = x[next];
+            t.barrier();
+            x[t.index()] = taken + 1.0;
+            t.barrier();
+        }
+    }
+    for device in devices() {
+        let mut x = Vec::from_iter((0..512).map(|i| i as f32));
+        hand_round::on(&device).grid(512).group(256).run(5, &mut x).unwrap();
+        let expected = (0..512).map(|i| (i / 256 * 256 + (i + 5 * 33) % 256 + 5) as f32);
+        assert!(x.into_iter().eq(expected), "{device}");
+    }
+}
