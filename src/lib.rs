@@ -56,7 +56,7 @@ mod manual {
         debugging: "../docs/debugging.md", loops: "../docs/loops.md", random: "../docs/random.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
-        algo: "../docs/algo.md", linalg: "../docs/linalg.md",
+        algo: "../docs/algo.md", linalg: "../docs/linalg.md", fft: "../docs/fft.md",
         math: "../docs/math.md"
     }
 }

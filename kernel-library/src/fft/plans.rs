@@ -1,6 +1,7 @@
 //! Keeps the plans that were used last, for all threads and devices.
 
 use crate::prelude::*;
+use anykern_runtime::support::unrecorded;
 use std::any::Any;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -21,7 +22,7 @@ pub(super) trait Plan: Any + Send + Sync + Sized {
         if let Some(plan) = KEPT.find(device, len) {
             return Ok(plan);
         }
-        let plan = Arc::new(anykern_runtime::support::unrecorded(|| Self::make(device, len))?);
+        let plan = Arc::new(unrecorded(|| Self::make(device, len))?);
         Ok(KEPT.find(device, len).unwrap_or_else(|| {
             KEPT.keep(Entry {
                 device: device.clone(),

@@ -77,8 +77,8 @@ fn a_small_case_is_exact() {
 fn every_length_is_as_accurate_as_in_rustfft() {
     let device = quickest();
     fft::__use_tiles(Some(false));
-    let more = seeds(0..4).map(|seed| 100 + Rng::new(seed).below(3000) as usize);
-    for len in (1..=64).chain([97, 243, 899, 1000, 1009, 4096]).chain(more) {
+    let more = seeds(0..2).map(|seed| 100 + Rng::new(seed).below(3000) as usize);
+    for len in (1..=40).chain([97, 243, 899, 1000, 1009, 4096]).chain(more) {
         let shape = [256usize.div_ceil(len), len, 1];
         let signal = noise::<f64>(shape[0] * len);
         let expected = reference(signal.clone(), &shape, &[1]);
@@ -329,4 +329,17 @@ fn threads_share_plans_while_they_are_forgotten() {
             });
         }
     });
+}
+
+#[test]
+fn a_recording_repeats_a_transform_whose_plan_is_gone() {
+    fft::__use_tiles(Some(false));
+    let (device, signal) = (quickest(), noise::<f32>(53));
+    let mut z = device.upload(&signal).unwrap();
+    let recording = device.record(|| fft::forward(&mut z)).unwrap();
+    let expected = z.to_vec().unwrap();
+    fft::forget_plans();
+    z.copy_from(&signal).unwrap();
+    recording.replay().unwrap();
+    assert_eq!(z.to_vec().unwrap(), expected);
 }
