@@ -1,33 +1,11 @@
-//! `anykern::fft`, against `rustfft` and across devices.
+//! Many lengths, shapes and kinds of array on one device, against `rustfft` and known spectra.
 
-use crate::devices;
-use anykern::prelude::*;
-use anykern::{DeviceKind, Error, Float, fft};
+use super::{bits, noise, quickest, real_round_trip, transformed, upload, widened};
+use anykern::{Error, Float, ViewMut, fft};
 use anykern_core::testing::{Rng, seeds};
 use ndarray::{Array2, s};
 use num_complex::{Complex, Complex32, Complex64};
 use rustfft::FftPlannerScalar;
-
-/// A device for the many cases whose bits the other tests show to be the same everywhere.
-fn quickest() -> Device {
-    let order = |device: &Device| (device.kind() != DeviceKind::Cpu, device.backend() == "check");
-    devices().into_iter().min_by_key(order).unwrap()
-}
-
-/// Numbers between −1 and 1, which are exact in either format.
-fn noise<T: Float>(len: usize) -> Vec<Complex<T>> {
-    let mut rng = Rng::new(len as u64);
-    let mut part = || T::from_f64(f64::from(rng.below(1 << 24)) / f64::from(1 << 23) - 1.0);
-    (0..len).map(|_| Complex::new(part(), part())).collect()
-}
-
-fn widened<T: Float>(z: &[Complex<T>]) -> Vec<Complex64> {
-    z.iter().map(|z| Complex::new(z.re.to_f64().unwrap(), z.im.to_f64().unwrap())).collect()
-}
-
-fn bits<T: Float>(z: &[Complex<T>]) -> Vec<[u64; 2]> {
-    widened(z).iter().map(|z| [z.re.to_bits(), z.im.to_bits()]).collect()
-}
 
 /// The root mean square of the difference, over that of `expected`, in units of the format's epsilon.
 fn error<T: Float>(found: &[Complex<T>], expected: &[Complex64]) -> f64 {
@@ -49,17 +27,6 @@ fn reference(mut z: Vec<Complex64>, shape: &[usize], axes: &[usize]) -> Vec<Comp
         }
     }
     z
-}
-
-fn upload<T: DeviceType>(device: &Device, values: &[T], shape: [usize; 3]) -> Buffer<T, 3> {
-    device.upload(values).unwrap().reshape(shape).unwrap()
-}
-
-/// The transform of noise along the middle axis.
-fn transformed<T: Float>(device: &Device, shape: [usize; 3], inverse: bool) -> Vec<Complex<T>> {
-    let mut z = upload(device, &noise(shape.iter().product()), shape);
-    if inverse { fft::inverse_axis(&mut z, 1) } else { fft::forward_axis(&mut z, 1) }.unwrap();
-    z.to_vec().unwrap()
 }
 
 #[test]
@@ -143,26 +110,6 @@ fn any_axes_are_transformed() {
     }
 }
 
-/// The spectrum of real noise along one axis or all, and the noise as it comes back from that.
-fn real_round_trip<T: Float>(
-    device: &Device,
-    shape: [usize; 3],
-    axis: Option<usize>,
-) -> [Vec<Complex<T>>; 2] {
-    let signal = Vec::from_iter(noise::<T>(shape.iter().product()).iter().map(|z| z.re));
-    let (x, mut halved) = (upload(device, &signal, shape), shape);
-    halved[axis.unwrap_or(2)] = shape[axis.unwrap_or(2)] / 2 + 1;
-    let (mut z, mut back) = (device.zeros(halved).unwrap(), device.zeros::<T, 3>(shape).unwrap());
-    match axis {
-        Some(axis) => fft::forward_real_axis(&x, &mut z, axis)
-            .and(fft::inverse_real_axis(&z, &mut back, axis)),
-        None => fft::forward_real(&x, &mut z).and(fft::inverse_real(&z, &mut back)),
-    }
-    .unwrap();
-    let z: Buffer<Complex<T>, 3> = z;
-    [z.to_vec().unwrap(), back.to_vec().unwrap().into_iter().map(Complex::from).collect()]
-}
-
 #[test]
 fn real_transforms_give_half_the_spectrum() {
     let device = quickest();
@@ -197,55 +144,6 @@ fn imaginary_parts_that_no_real_signal_has_are_ignored() {
 }
 
 #[test]
-fn every_device_gives_the_same_bits() {
-    fft::__use_tiles(Some(false));
-    // The first launch of each format is in place, so that its form of the kernel suits the others.
-    let results = |device: &Device| {
-        let double = transformed::<f64>(device, [1, 15, 2], true);
-        let single = transformed::<f32>(device, [1, 9, 2], false);
-        let [spectrum, back] = real_round_trip::<f32>(device, [1, 2, 74], Some(2));
-        [bits(&double), bits(&single), bits(&spectrum), bits(&back)]
-    };
-    let expected = results(&quickest());
-    devices().iter().for_each(|device| assert!(results(device) == expected, "{device}"));
-}
-
-fn assert_tiles_change_no_bit<T: Float>(devices: &[Device], shape: [usize; 3], inverse: bool) {
-    fft::__use_tiles(Some(false));
-    let expected = bits(&transformed::<T>(&quickest(), shape, inverse));
-    fft::__use_tiles(Some(true));
-    for device in devices {
-        let found = bits(&transformed::<T>(device, shape, inverse));
-        assert!(found == expected, "{shape:?} of {} on {device}", std::any::type_name::<T>());
-    }
-}
-
-#[test]
-fn tiles_change_no_bit() {
-    assert_tiles_change_no_bit::<f32>(&devices(), [3, 48, 1], true);
-    assert_tiles_change_no_bit::<f32>(&[quickest()], [1, 512, 1], false);
-    // Four stages in a trip, and then another trip.
-    assert_tiles_change_no_bit::<f64>(&[quickest()], [1, 5 * 5 * 5 * 5 * 5, 1], false);
-    assert_tiles_change_no_bit::<f32>(&[quickest()], [2, 20, 11], false);
-}
-
-/// Each shape compiles kernels of its own, so these run only when more seeds are asked for.
-#[test]
-fn tiles_of_random_shapes_change_no_bit() {
-    for seed in seeds(0..1).filter(|&seed| seed > 0) {
-        let rng = &mut Rng::new(seed);
-        let factors = [2, 3, 4, 5, 7, 8, 11, 13, 16, 16, 16, 16, 17, 31];
-        let len: usize = (0..=rng.below(5)).map(|_| rng.pick(&factors)).product();
-        let mut batch = || rng.pick(&[1, 1, 1, 2, 3, 16, 33, 64]).min((1 << 18) / len + 1);
-        let shape = [batch(), len, batch().min((1 << 14) / len + 2)];
-        match rng.percent(70) {
-            true => assert_tiles_change_no_bit::<f32>(&devices(), shape, rng.percent(50)),
-            false => assert_tiles_change_no_bit::<f64>(&devices(), shape, rng.percent(50)),
-        }
-    }
-}
-
-#[test]
 fn every_kind_of_array_is_taken() {
     fft::__use_tiles(Some(false));
     let signal = noise::<f32>(24);
@@ -275,21 +173,6 @@ fn every_kind_of_array_is_taken() {
     assert_eq!(z, [Complex::new(10.0, 0.0), Complex::new(-2.0, 2.0), Complex::new(-2.0, 0.0)]);
     fft::inverse_real(&z.map(|z| z * 2.0), &mut x.slice_mut(1..).unwrap()).unwrap();
     assert_eq!(x.to_vec().unwrap(), [9.0, 2.0, 4.0, 6.0, 8.0]);
-}
-
-#[test]
-fn empty_arrays_and_single_points_are_fine() {
-    for device in devices() {
-        for shape in [[0, 4, 4], [4, 0, 4], [4, 4, 0], [1, 1, 1]] {
-            let mut z = device.full(shape, Complex32::I).unwrap();
-            fft::forward(&mut z).and(fft::inverse_axis(&mut z, 2)).unwrap();
-            assert_eq!(z.to_vec().unwrap(), vec![Complex32::I; z.len()]);
-        }
-        let (mut x, mut z) =
-            (device.zeros::<f32, 2>([2, 0]).unwrap(), device.full([2, 1], Complex32::I).unwrap());
-        fft::forward_real(&x, &mut z).and(fft::inverse_real(&z, &mut x)).unwrap();
-        assert_eq!(z.to_vec().unwrap(), [Complex32::ZERO; 2]);
-    }
 }
 
 #[test]
