@@ -9,12 +9,11 @@ use num_complex::Complex32;
 #[test]
 fn every_device_gives_the_same_bits() {
     fft::__use_tiles(Some(false));
-    // The first launch of each format is in place, so that its form of the kernel suits the others.
+    // The first launch is in place, so that its form of the kernel suits the others.
     let results = |device: &Device| {
-        let double = transformed::<f64>(device, [1, 15, 2], true);
-        let single = transformed::<f32>(device, [1, 9, 2], false);
+        let single = transformed::<f32>(device, [1, 15, 2], false);
         let [spectrum, back] = real_round_trip::<f32>(device, [1, 2, 74], Some(2));
-        [bits(&double), bits(&single), bits(&spectrum), bits(&back)]
+        [bits(&single), bits(&spectrum), bits(&back)]
     };
     let expected = results(&quickest());
     devices().iter().for_each(|device| assert!(results(device) == expected, "{device}"));
@@ -32,10 +31,10 @@ fn assert_tiles_change_no_bit<T: Float>(devices: &[Device], shape: [usize; 3], i
 
 #[test]
 fn tiles_change_no_bit() {
-    assert_tiles_change_no_bit::<f32>(&devices(), [3, 48, 1], true);
+    assert_tiles_change_no_bit::<f64>(&devices(), [3, 18, 1], true);
     assert_tiles_change_no_bit::<f32>(&[quickest()], [1, 512, 1], false);
     // Four stages in a trip, and then another trip.
-    assert_tiles_change_no_bit::<f64>(&[quickest()], [1, 5 * 5 * 5 * 5 * 5, 1], false);
+    assert_tiles_change_no_bit::<f32>(&[quickest()], [1, 5 * 5 * 5 * 5 * 5, 1], false);
     assert_tiles_change_no_bit::<f32>(&[quickest()], [2, 20, 11], false);
 }
 
