@@ -7,7 +7,7 @@ use super::{Form, Scalar, axes, check_vectors};
 use crate::prelude::*;
 use anykern_runtime::support::{Input, Output, device_for, home_of, scratch, shape_of};
 
-/// The threads that keep a large GPU busy.
+/// The threads that keep a large GPU busy. The order of sums follows from this and from [`FOLD`].
 const THREADS: usize = 1 << 18;
 /// The most shares that one thread adds up.
 const FOLD: usize = 32;

@@ -9,6 +9,8 @@
 //! | Dense matrices | [`matmul`], [`matmul_with`], [`matmul_batched`], [`matvec`], [`matvec_with`], [`transpose`] |
 //! | Sparse matrices | [`Csr`], [`spmv`], [`ConjugateGradients`] |
 
+#![allow(clippy::needless_range_loop, reason = "a counter places an element in several arrays")]
+
 mod form;
 mod matvec;
 mod product;

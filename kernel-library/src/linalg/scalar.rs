@@ -1,7 +1,7 @@
 //! The numbers of linear algebra, and the one way in which each operation on them rounds.
 
 use crate::prelude::*;
-use anykern_runtime::{Number, Summable};
+use anykern_runtime::Summable;
 use num_complex::Complex;
 
 /// `f32`, `f64`, or a `Complex` of either. `T::Real` is the type of its parts.
@@ -20,7 +20,7 @@ impl Scalar for Complex<f64> {}
 #[device]
 pub trait Arithmetic: DeviceType + Summable {
     /// The type of a norm.
-    type Real: Float + Number;
+    type Real: Float;
     #[doc(hidden)]
     const NOUGHT: Self;
 
@@ -75,7 +75,7 @@ macro_rules! reals {
 reals!(f32, f64);
 
 #[device]
-impl<R: Float + Number> Arithmetic for Complex<R> {
+impl<R: Float> Arithmetic for Complex<R> {
     type Real = R;
     const NOUGHT: Self = Complex { re: R::ZERO, im: R::ZERO };
 

@@ -1,6 +1,6 @@
 //! The matrix product. Each element is one chain of `mul_add`s, so any schedule gives the same bits.
 //!
-//! A large product first copies its factors into [panels](panels), and then runs the kernel of
+//! A large product first copies its factors into [`panels`], and then runs the kernel of
 //! [`gpu`] or of [`cpu`] on those. A small or thin one gives each element a thread.
 
 mod cpu;

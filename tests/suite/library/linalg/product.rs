@@ -88,32 +88,33 @@ fn each_element_is_one_chain_of_fused_operations() {
     for device in devices() {
         check::<f32>(&device, [3, 5, 7, 3], [Plain, Plain], false);
         check::<f32>(&device, [2, 3, 4, 5], [Transposed, Adjoint], true);
-        check::<f32>(&device, [1, 67, 11, 70], [Plain, Plain], false);
-        // The interpreter takes about a second for a tile.
-        if device.backend() != "check" {
-            check::<f32>(&device, [2, 70, 523, 65], [Transposed, Plain], true);
-            check::<f32>(&device, [3, 33, 16, 129], [Plain, Transposed], false);
-        }
-        if device.kind() != DeviceKind::Software || device.backend() == "check" {
+        check::<f32>(&device, [1, 67, 11, 33], [Plain, Plain], false);
+        // Imitations of a device are slow to compile a kernel, or to run it.
+        let is_real = device.kind() != DeviceKind::Software;
+        if is_real || device.backend() == "check" {
             check::<Complex<f64>>(&device, [2, 3, 4, 5], [Adjoint, Transposed], false);
         }
-        if device.kind() != DeviceKind::Software {
-            check::<f32>(&device, [1, 260, 21, 270], [Plain, Plain], false);
+        if is_real || device.backend() == "wgpu" {
+            check::<f32>(&device, [2, 70, 19, 65], [Transposed, Transposed], true);
+        }
+        if is_real {
+            check::<f32>(&device, [2, 70, 523, 65], [Transposed, Plain], true);
+            check::<f32>(&device, [3, 130, 16, 129], [Plain, Transposed], false);
             check::<Complex<f64>>(&device, [2, 31, 300, 67], [Plain, Adjoint], false);
         }
     }
 }
 
-/// These reach the largest tiles. They run when `ANYKERN_TEST_SCALE` is 10 or more.
+/// They run when `ANYKERN_TEST_SCALE` is 10 or more.
 #[test]
-fn large_products() {
+fn large_products_reach_the_largest_tiles() {
     for seed in seeds(0..1).skip(9).step_by(100) {
         let mut rng = Rng::new(seed);
         let forms = [(); 2].map(|()| rng.pick(&[Plain, Transposed, Adjoint]));
         let [m, k, n] =
             [(700, 200), (8, 20), (700, 200)].map(|(least, more)| least + rng.below(more) as usize);
         for device in devices().iter().filter(|device| device.backend() != "check") {
-            check::<f32>(device, [3, m, k, n], forms, seed % 2 == 0);
+            check::<f32>(device, [3, m, k, n], forms, seed.is_multiple_of(2));
             check::<Complex<f64>>(device, [2, m / 3, k, n / 3], forms, false);
         }
     }

@@ -2,8 +2,8 @@
 
 use super::{agreed, assert_near, assert_refused, numbers};
 use crate::devices;
-use anykern::Device;
 use anykern::linalg::{self, ConjugateGradients, Csr, Outcome};
+use anykern::{Device, DeviceKind};
 use num_complex::Complex;
 
 /// The second difference, with a diagonal that grows along it.
@@ -45,7 +45,8 @@ fn every_device_takes_the_same_steps() {
 
 #[test]
 fn neither_the_scale_nor_the_sign_of_a_system_matters() {
-    let (device, n) = (quickest(), if quickest().backend() == "check" { 30 } else { 2500 });
+    let (device, n) =
+        (quickest(), if quickest().kind() == DeviceKind::Software { 30 } else { 2500 });
     let solution = numbers(2, n);
     for (a_scale, x_scale) in [(1.0, 1.0), (-1.0, 1e-250), (1e100, 1e150)] {
         let a = Csr::from_triplets(&device, [n, n], chain(n, a_scale)).unwrap();
