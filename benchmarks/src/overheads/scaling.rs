@@ -40,5 +40,5 @@ pub(super) fn stream(bench: &Bench) -> Result<Outcome> {
 }
 
 pub(super) fn reduction(bench: &Bench) -> Result<Outcome> {
-    at_both_sizes(bench, 2, |x, y| both_are::sum(x, y, 0.0, 0.0).map(drop))
+    at_both_sizes(bench, 1, |x, _| both_are::sum(x, x, 0.0, 0.0).map(drop))
 }
