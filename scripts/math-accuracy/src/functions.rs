@@ -1,6 +1,7 @@
-//! The functions, each with its oracles and the arguments that are worth trying.
+//! The functions, each with its oracle and the arguments that are worth trying.
 
-use anykern_core::math::{double, single};
+use crate::sweep;
+use anykern::{Thread, kernel, math};
 use rug::Float;
 use rug::ops::Pow;
 
@@ -10,8 +11,8 @@ pub struct Function {
     pub single: fn(f32, f32) -> f32,
     pub double: fn(f64, f64) -> f64,
     pub exact: fn(Float, Float) -> Float,
-    /// Good enough to judge an `f32` by. Only functions of one argument have it.
-    pub near: fn(f64) -> f64,
+    /// The worst `f32` of each block. Only functions of one argument have any.
+    pub suspects: fn() -> anykern::Result<Vec<f32>>,
     pub second: Second,
 }
 
@@ -33,26 +34,33 @@ impl Function {
 }
 
 macro_rules! unary {
-    ($name:ident, $exact:expr, $near:expr) => {
+    ($name:ident, $exact:expr) => {{
+        const IS_LN_GAMMA: bool = matches!(stringify!($name).as_bytes(), b"ln_gamma");
+
+        #[kernel]
+        fn suspect(t: Thread) -> f32 {
+            sweep::worst_of_block(t.index(), IS_LN_GAMMA, math::$name::<f32>, math::$name::<f64>)
+        }
+
         Function {
             name: stringify!($name),
-            single: |x, _| single::$name(x),
-            double: |x, _| double::$name(x),
+            single: |x, _| math::$name(x),
+            double: |x, _| math::$name(x),
             exact: |x, _| $exact(x),
-            near: $near,
+            suspects: || suspect::on(&anykern::Device::best()?).grid(sweep::BLOCKS).collect(),
             second: Second::None,
         }
-    };
+    }};
 }
 
 macro_rules! binary {
     ($name:ident, $exact:expr, $second:ident) => {
         Function {
             name: stringify!($name),
-            single: |x, y| single::$name(x, y as _),
-            double: |x, y| double::$name(x, y as _),
+            single: |x, y| math::$name(x, y as _),
+            double: |x, y| math::$name(x, y as _),
             exact: $exact,
-            near: |_| f64::NAN,
+            suspects: || Ok(Vec::new()),
             second: Second::$second,
         }
     };
@@ -60,34 +68,34 @@ macro_rules! binary {
 
 pub fn all() -> Vec<Function> {
     vec![
-        unary!(exp, Float::exp, f64::exp),
-        unary!(exp2, Float::exp2, f64::exp2),
-        unary!(exp_m1, Float::exp_m1, f64::exp_m1),
-        unary!(ln, Float::ln, f64::ln),
-        unary!(ln_1p, Float::ln_1p, f64::ln_1p),
-        unary!(log2, Float::log2, f64::log2),
-        unary!(log10, Float::log10, f64::log10),
+        unary!(exp, Float::exp),
+        unary!(exp2, Float::exp2),
+        unary!(exp_m1, Float::exp_m1),
+        unary!(ln, Float::ln),
+        unary!(ln_1p, Float::ln_1p),
+        unary!(log2, Float::log2),
+        unary!(log10, Float::log10),
         binary!(log, |x, base| x.ln() / base.ln(), Similar),
         binary!(powf, |x, y| x.pow(y), Exponent),
         binary!(powi, |x, n| x.pow(n), IntegerExponent),
-        unary!(cbrt, Float::cbrt, f64::cbrt),
+        unary!(cbrt, Float::cbrt),
         binary!(hypot, |x, y| x.hypot(&y), Similar),
-        unary!(sin, Float::sin, f64::sin),
-        unary!(cos, Float::cos, f64::cos),
-        unary!(tan, Float::tan, f64::tan),
-        unary!(asin, Float::asin, f64::asin),
-        unary!(acos, Float::acos, f64::acos),
-        unary!(atan, Float::atan, f64::atan),
+        unary!(sin, Float::sin),
+        unary!(cos, Float::cos),
+        unary!(tan, Float::tan),
+        unary!(asin, Float::asin),
+        unary!(acos, Float::acos),
+        unary!(atan, Float::atan),
         binary!(atan2, |y, x| y.atan2(&x), Similar),
-        unary!(sinh, Float::sinh, f64::sinh),
-        unary!(cosh, Float::cosh, f64::cosh),
-        unary!(tanh, Float::tanh, f64::tanh),
-        unary!(asinh, Float::asinh, libm::asinh),
-        unary!(acosh, Float::acosh, |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
-        unary!(atanh, Float::atanh, libm::atanh),
-        unary!(erf, Float::erf, libm::erf),
-        unary!(erfc, Float::erfc, libm::erfc),
-        unary!(gamma, Float::gamma, libm::tgamma),
-        unary!(ln_gamma, |x: Float| x.ln_abs_gamma().0, libm::lgamma),
+        unary!(sinh, Float::sinh),
+        unary!(cosh, Float::cosh),
+        unary!(tanh, Float::tanh),
+        unary!(asinh, Float::asinh),
+        unary!(acosh, Float::acosh),
+        unary!(atanh, Float::atanh),
+        unary!(erf, Float::erf),
+        unary!(erfc, Float::erfc),
+        unary!(gamma, Float::gamma),
+        unary!(ln_gamma, |x: Float| x.ln_abs_gamma().0),
     ]
 }

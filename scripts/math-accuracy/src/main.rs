@@ -3,10 +3,12 @@
 //! `math-accuracy SAMPLES [--all-f32] [FUNCTION]...`
 //!
 //! Samples are compared with MPFR. With `--all-f32`, a function of one `f32` is also compared at
-//! every argument with an independent `f64` library, and MPFR measures the worst of them.
+//! every argument with its `f64` form, on the best device. MPFR then measures both forms at the
+//! worst argument of each block of 65,536.
 
 mod functions;
 mod sample;
+mod sweep;
 
 use functions::Function;
 use rayon::prelude::*;
@@ -32,13 +34,13 @@ fn main() -> ExitCode {
             continue;
         }
         print!("{:9}", function.name);
+        let suspects = if flags.is_empty() { Ok(Vec::new()) } else { (function.suspects)() };
+        let suspects = suspects.expect("the device runs the sweep");
         for format in [Format::Single, Format::Double] {
-            let at = |args| (function.error(format, args), args);
-            let sampled = (0..samples).into_par_iter().map(|i| at(function.sample(format, i)));
-            let mut worst = sampled.reduce(Worst::default, worse);
-            if format == Format::Single && !flags.is_empty() && function.has_one_argument() {
-                worst = worse(worst, at(function.worst_of_all_f32().1));
-            }
+            let sampled = (0..samples).into_par_iter().map(|i| function.sample(format, i));
+            let arguments = sampled.chain(suspects.par_iter().map(|&x| [x.into(), 0.0]));
+            let errors = arguments.map(|args| (function.error(format, args), args));
+            let worst = errors.reduce(Worst::default, worse);
             let (error, [x, y]) = worst;
             let y = if function.has_one_argument() { String::new() } else { format!(", {y:e}") };
             print!("  {error:6.3} at {:48}", format!("{x:e}{y}"));
@@ -61,24 +63,8 @@ impl Function {
         };
         let exact = (self.exact)(Float::with_val(128, x), Float::with_val(128, y));
         let near = exact.to_f64();
-        let unit = format.ulp(self.scale(x, exact.to_f64_round(rug::float::Round::Zero)));
+        let below = exact.to_f64_round(rug::float::Round::Zero);
+        let unit = format.ulp(sweep::scale(self.name == "ln_gamma", x, below));
         format.special_error(found, near).unwrap_or_else(|| ((exact - found) / unit).to_f64().abs())
-    }
-
-    fn worst_of_all_f32(&self) -> Worst {
-        let at = |bits| {
-            let x = f64::from(f32::from_bits(bits));
-            let (found, near) = (f64::from((self.single)(x as f32, 0.0)), (self.near)(x));
-            let ulps = || (found - near).abs() / Format::Single.ulp(self.scale(x, near));
-            (Format::Single.special_error(found, near).unwrap_or_else(ulps), [x, 0.0])
-        };
-        let block =
-            |high: u32| (0..1 << 16).map(|low| at(high << 16 | low)).fold(Worst::default(), worse);
-        (0..1 << 16).into_par_iter().map(block).reduce(Worst::default, worse)
-    }
-
-    /// The value whose ulp is the unit of error. Near its negative zeros, ln Γ has an absolute bound.
-    fn scale(&self, x: f64, result: f64) -> f64 {
-        if self.name == "ln_gamma" && x < -2.0 { result.abs().max(0.5) } else { result }
     }
 }

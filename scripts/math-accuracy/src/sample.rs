@@ -1,14 +1,17 @@
 //! The two formats, and seeded arguments that favour the places where routines change their method.
 
 use crate::functions::{Function, Second};
+use anykern::device;
 use std::f64::consts::{FRAC_PI_2, LN_2, SQRT_2};
 
+#[device]
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Single,
     Double,
 }
 
+#[device]
 impl Format {
     fn round(self, x: f64) -> f64 {
         if self == Format::Single { (x as f32).into() } else { x }
@@ -32,7 +35,9 @@ impl Format {
         let same = found.to_bits() == expected.to_bits() || found.is_nan() && expected.is_nan();
         Some(if same { 0.0 } else { f64::INFINITY })
     }
+}
 
+impl Format {
     fn any(self, rng: &mut Rng) -> f64 {
         let sign = if rng.below(3) == 0 { -1.0 } else { 1.0 };
         let size = match rng.below(9) {
