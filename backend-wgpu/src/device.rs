@@ -45,7 +45,10 @@ impl Wgpu {
         build: Build<Wgpu>,
     ) -> Result<Wgpu, DriverError> {
         let driver = Driver::open(adapter, vulkan)?;
-        let capabilities = advertised(info.kind, driver.device.features(), &driver.limits);
+        let mut capabilities = advertised(info.kind, driver.device.features(), &driver.limits);
+        if driver.vulkan.as_ref().is_some_and(Vulkan::keeps_calls) {
+            capabilities.max_inlined_size = u64::MAX;
+        }
         let dialect = Dialect {
             stores_components: driver.vulkan.is_some(),
             immediate_bytes: if driver.vulkan.is_some() {

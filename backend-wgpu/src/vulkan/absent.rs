@@ -10,6 +10,10 @@ impl Vulkan {
         None
     }
 
+    pub(crate) fn keeps_calls(&self) -> bool {
+        match *self {}
+    }
+
     pub(crate) fn open(
         &self,
         _: &wgpu::Adapter,

@@ -4,6 +4,7 @@
 //! that bind the driver to IEEE 754. That costs nothing at run time, where hiding every value from
 //! the driver's optimiser costs an instruction for each operation.
 
+mod calls;
 mod exact;
 mod words;
 
@@ -17,10 +18,16 @@ use wgpu::naga::{front, valid};
 
 /// An adapter of Vulkan 1.2 or later.
 #[derive(Clone, Debug)]
-pub(crate) struct Vulkan(Controls);
+pub(crate) struct Vulkan {
+    controls: Controls,
+    keeps_calls: bool,
+}
 
 impl Vulkan {
     pub(crate) fn of(adapter: &wgpu::Adapter) -> Option<Vulkan> {
+        const NVIDIA: u32 = 0x10de;
+        let info = adapter.get_info();
+        let keeps_calls = info.vendor == NVIDIA && info.driver == "NVIDIA";
         // SAFETY: the adapter is only asked about itself.
         let adapter = unsafe { adapter.as_hal::<Api>() }?;
         let instance = adapter.shared_instance();
@@ -42,13 +49,19 @@ impl Vulkan {
             floats.denorm_behavior_independence != vk::ShaderFloatControlsIndependence::NONE;
         let (single, double) =
             (floats.shader_denorm_preserve_float32, floats.shader_denorm_preserve_float64);
-        Some(Vulkan(Controls {
+        let controls = Controls {
             keep_specials: widths(
                 floats.shader_signed_zero_inf_nan_preserve_float32,
                 floats.shader_signed_zero_inf_nan_preserve_float64,
             ),
             keep_subnormals: if independent { widths(single, double) } else { Vec::new() },
-        }))
+        };
+        Some(Vulkan { controls, keeps_calls })
+    }
+
+    /// Whether the driver leaves a function as it is when asked to. Mesa's inline all the same.
+    pub(crate) fn keeps_calls(&self) -> bool {
+        self.keeps_calls
     }
 
     /// Opens the device without the bounds checks that wgpu has the driver add to every access.
@@ -118,7 +131,10 @@ impl Vulkan {
         };
         let words =
             spv::write_vec(&module, &info, &options, None).map_err(|why| failed("naga", why))?;
-        let words = words::with_group_barriers(&words::without_initialisers(&words));
-        Ok(if exact { exact::decorate(&words, &self.0) } else { words })
+        let mut words = words::with_group_barriers(&words::without_initialisers(&words));
+        if self.keeps_calls {
+            calls::keep_if_large(&mut words);
+        }
+        Ok(if exact { exact::decorate(&words, &self.controls) } else { words })
     }
 }

@@ -160,6 +160,8 @@ impl FunctionWriter<'_> {
         let constant = self.function.as_constant(b);
         let (a, b) = self.operands(a, b);
         let amount = || match constant {
+            // NVIDIA's Vulkan driver (580) makes zero of what it sees to swap the bytes of a `u16`.
+            Some(8) if op != Binary::Shl => "(8u | launch.zero)".to_owned(),
             Some(amount) => format!("{}u", amount % u64::from(ty.bits())),
             None if ty == Type::I64 => format!("(u32({b}) & 63u)"),
             None => format!("({b} & 31u)"),
@@ -172,8 +174,9 @@ impl FunctionWriter<'_> {
             Binary::DivU | Binary::DivS | Binary::RemU | Binary::RemS if constant == Some(0) => a,
             Binary::DivU => format!("{a} / {b}"),
             Binary::RemU => format!("{a} % {b}"),
-            Binary::DivS => format!("{u}({i}({a}) / {i}({b}))"),
-            Binary::RemS => format!("{u}({i}({a}) % {i}({b}))"),
+            // That driver also loses the sign of a dividend that it knows to fit 16 bits.
+            Binary::DivS => format!("{u}({i}({a} | {u}(launch.zero)) / {i}({b}))"),
+            Binary::RemS => format!("{u}({i}({a} | {u}(launch.zero)) % {i}({b}))"),
             Binary::And => format!("{a} & {b}"),
             Binary::Or => format!("{a} | {b}"),
             Binary::Xor if ty == Type::Bool => format!("{a} != {b}"),

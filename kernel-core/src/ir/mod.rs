@@ -154,6 +154,21 @@ impl Module {
         order.push(id);
     }
 
+    /// The number of statements in the entry, with those of a callee counted at each call.
+    pub fn inlined_size(&self) -> u64 {
+        let mut sizes = vec![0_u64; self.functions.len()];
+        for id in self.callees_first() {
+            self.function(id).body.walk(&mut |statement| {
+                let inner = match statement.inst {
+                    Inst::Call { function, .. } => sizes[function.index()],
+                    _ => 0,
+                };
+                sizes[id.index()] = sizes[id.index()].saturating_add(inner).saturating_add(1);
+            });
+        }
+        sizes[self.entry.index()]
+    }
+
     /// For each function, the memories that it or its callees access, in ascending order.
     /// Unreachable functions get none.
     pub fn memories_used(&self) -> Vec<Vec<MemoryId>> {

@@ -8,6 +8,7 @@
 //! by a zero that it cannot know, which keeps them in memory.
 
 use super::rewrite;
+use crate::analysis::shape::size;
 use crate::backend::Capabilities;
 use crate::ir::{
     Address, Binary, Block, Builder, Cell, Compare, Exit, Function, FunctionId, Inst, Label,
@@ -21,18 +22,9 @@ const END: u64 = u32::MAX as u64;
 
 /// Acts only if inlining would give more statements than the target takes, and far more than there are now.
 pub(super) fn remove_beyond(module: &mut Module, target: &Capabilities) {
-    let (mut inlined, mut written) = (vec![0u64; module.functions.len()], 0);
-    for id in module.callees_first() {
-        module.function(id).body.walk(&mut |statement| {
-            let size = match statement.inst {
-                Inst::Call { function, .. } => inlined[function.index()],
-                _ => 1,
-            };
-            inlined[id.index()] = inlined[id.index()].saturating_add(size);
-            written += 1;
-        });
-    }
-    if inlined[module.entry.index()] > target.max_inlined_size.max(4 * written) {
+    let written: usize =
+        module.callees_first().into_iter().map(|id| size(&module.function(id).body)).sum();
+    if module.inlined_size() > target.max_inlined_size.max(4 * written as u64) {
         remove(module, target.cheap_private_arrays);
     }
 }

@@ -44,21 +44,11 @@ impl Profile {
     /// Sums up a module.
     pub fn of(module: &Module, signature: &Signature) -> Profile {
         let (mut loops, mut can_fault) = (false, false);
-        let mut sizes = vec![0u32; module.functions.len()];
         for id in module.callees_first() {
-            let mut size = 0u32;
             module.function(id).body.walk(&mut |statement| {
-                size = size.saturating_add(1);
-                match statement.inst {
-                    Inst::Loop { .. } => loops = true,
-                    Inst::Check { .. } => can_fault = true,
-                    Inst::Call { function, .. } => {
-                        size = size.saturating_add(sizes[function.index()]);
-                    }
-                    _ => {}
-                }
+                loops |= matches!(statement.inst, Inst::Loop { .. });
+                can_fault |= matches!(statement.inst, Inst::Check { .. });
             });
-            sizes[id.index()] = size;
         }
 
         let entry = module.function(module.entry);
@@ -72,7 +62,7 @@ impl Profile {
             true => None,
             false => threads_per_run(module, entry, signature),
         };
-        let size = sizes[module.entry.index()];
+        let size = u32::try_from(module.inlined_size()).unwrap_or(u32::MAX);
         let overwrites = overwrites(module, signature);
         let uses_group = signature.inputs.contains(&Input::LocalIndex);
         let used = module.memories_used().swap_remove(module.entry.index());
