@@ -52,7 +52,7 @@ pub mod validate;
 pub mod __private {
     pub use crate::front::*;
     pub use crate::kernel::Passing;
-    pub use crate::lang::stubs;
+    pub use crate::lang::{functions, paths, stubs};
     pub use crate::types::{DataType, DeviceType, Field, Layout, Structure};
     pub use std::vec::Vec;
 }

@@ -32,11 +32,13 @@ impl Companion<'_> {
     }
 
     /// Declares the marker, and leads from it to the definition, which is found under `owner`.
+    /// The statement `guard` comes first.
     pub(crate) fn marker(
         &self,
         outer: &Generics,
         this: &TokenStream,
         owner: &TokenStream,
+        guard: Option<TokenStream>,
     ) -> [TokenStream; 2] {
         let Companion { ak, signature, marker, .. } = self;
         let own = self.marker_generics();
@@ -57,7 +59,7 @@ impl Companion<'_> {
         let def = quote! {
             impl #impl_generics #ak::Def for #marker_type #where_clause {
                 #[inline]
-                fn callee() -> #ak::Callee { #owner::#define::<#(#arguments),*>() }
+                fn callee() -> #ak::Callee { #guard #owner::#define::<#(#arguments),*>() }
             }
         };
         let def = names::replace_self(def, this);
@@ -85,6 +87,9 @@ pub(crate) fn stub(
     name: &Ident,
     marker: &TokenStream,
 ) -> TokenStream {
+    if crate::editor::is_asking() {
+        return TokenStream::new();
+    }
     let Signature { generics, output, .. } = signature;
     let inputs = signature.inputs.iter().map(|input| match input {
         FnArg::Typed(syn::PatType { ty, .. }) => quote!(_: #ty),
@@ -94,6 +99,10 @@ pub(crate) fn stub(
             quote!(#token: #ty)
         }
     });
+    let marker = signature
+        .receiver()
+        .map(receiver_type)
+        .map_or(marker.clone(), |ty| quote!(#ak::probe::Taking<#marker, #ty>));
     let (where_clause, allow) = (&generics.where_clause, names::allow_lints());
     let body = match output {
         // The body's walk reports this. A stub that compiles keeps that to one error.

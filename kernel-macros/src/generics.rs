@@ -13,7 +13,7 @@ use syn::{
 /// Core's traits whose impls kernels reach through `Op`, and which have a type on the right.
 const BINARY_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr AddAssign SubAssign \
     MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign \
-    Index IndexMut PartialEq PartialOrd From";
+    Index IndexMut PartialEq PartialOrd From TryFrom";
 /// Those that have none.
 const UNARY_TRAITS: &str = "Neg Not Default Ord";
 /// A parameter with one of these bounds is no data, and has no constants.
@@ -28,7 +28,9 @@ fn listed(list: &str, name: &Ident) -> bool {
 
 /// Whether this names one of core's traits whose methods have stubs for every type.
 pub(crate) fn is_core_trait(name: &Ident) -> bool {
-    listed(BINARY_TRAITS, name) || listed(UNARY_TRAITS, name) || listed("Into Clone Float", name)
+    listed(BINARY_TRAITS, name)
+        || listed(UNARY_TRAITS, name)
+        || listed("Into TryInto Clone Float", name)
 }
 
 fn type_argument(path: &Path) -> Option<TokenStream> {
@@ -97,9 +99,11 @@ pub(crate) fn twinned(ak: &TokenStream, generics: &Generics) -> Generics {
     let mut added: Vec<WherePredicate> = Vec::new();
     for (binder, ty, bounds) in &bounded {
         added.extend(twins(ak, bounds, ty).iter().map(|twin| parse_quote!(#binder #ty: #twin)));
-        let targets = trait_paths(bounds).filter(|path| names::last(path) == "Into");
-        for target in targets.filter_map(type_argument) {
-            added.push(parse_quote!(#binder #target: #ak::Op<#ak::op::From, #ty>));
+        for (into, from) in [("Into", quote!(From)), ("TryInto", quote!(TryFrom))] {
+            let targets = trait_paths(bounds).filter(|path| names::last(path) == into);
+            for target in targets.filter_map(type_argument) {
+                added.push(parse_quote!(#binder #target: #ak::Op<#ak::op::#from, #ty>));
+            }
         }
     }
     for name in generics.type_params().map(|param| &param.ident) {

@@ -7,6 +7,7 @@
 
 mod body;
 mod companion;
+mod editor;
 mod generics;
 mod item;
 mod names;
@@ -82,8 +83,8 @@ pub fn parallel(input: TokenStream) -> TokenStream {
 /// Declares the methods that kernels have on one of core's types. For anykern's own use.
 #[doc(hidden)]
 #[proc_macro_attribute]
-pub fn builtin(_: TokenStream, input: TokenStream) -> TokenStream {
-    item::builtin::expand(parse_macro_input!(input)).into()
+pub fn builtin(options: TokenStream, input: TokenStream) -> TokenStream {
+    item::builtin::expand(parse_macro_input!(input), options.to_string() == "free").into()
 }
 
 /// Expands an attribute. On an error the item is kept, which spares the user errors at its uses.

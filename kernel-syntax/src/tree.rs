@@ -102,7 +102,8 @@ nodes! {
         And { left: Box<Expr>, right: Box<Expr> },
         Or { left: Box<Expr>, right: Box<Expr> },
         Assign { place: Box<Expr>, value: Box<Expr> },
-        CompoundAssign { op: BinaryOp, place: Box<Expr>, value: Box<Expr>, site: Option<SiteId> },
+        /// `order` says which side goes first, where that may matter.
+        CompoundAssign { op: BinaryOp, place: Box<Expr>, value: Box<Expr>, site: Option<SiteId>, order: Option<SiteId> },
         Cast { operand: Box<Expr>, ty: TypeRef },
         Call { name: String, args: Vec<Expr>, site: Option<SiteId> },
         Method { name: String, receiver: Box<Expr>, args: Vec<Expr>, site: Option<SiteId> },
@@ -172,9 +173,10 @@ nodes! {
         Equal { value: Bound },
         Range { start: Option<Bound>, end: Option<Bound>, inclusive: bool },
         /// A tuple, or a tuple struct or variant. `last` is what follows `..`.
-        Positional { name: Option<String>, first: Vec<Pattern>, last: Vec<Pattern> },
+        /// `declared` has the variant's own name, where a `use` could have changed it.
+        Positional { name: Option<String>, declared: Option<SiteId>, first: Vec<Pattern>, last: Vec<Pattern> },
         /// A struct or a variant, with braces or as a bare path.
-        Named { name: String, fields: Vec<(String, Pattern)>, is_path: bool },
+        Named { name: String, declared: Option<SiteId>, fields: Vec<(String, Pattern)>, is_path: bool },
         Slice { first: Vec<Pattern>, rest: Option<Box<Pattern>>, last: Vec<Pattern> },
         Reference { inner: Box<Pattern> },
         Or { cases: Vec<Pattern> },

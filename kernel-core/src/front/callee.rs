@@ -13,13 +13,22 @@ pub enum Callee {
     /// One of core's, which the lowering finds by the call's name and its receiver.
     Builtin(Given),
     /// The method of the call's name, in an impl of one of core's traits.
-    Trait(Methods),
+    Trait(Methods, Hides),
     /// A derived impl, with the same trait's impl for each field.
     Fieldwise(Fields, Vec<Methods>),
     /// The impl leaves this method to the trait's default.
     Missing,
-    /// On the host, a method with no `#[device]` takes the place of the one with this name.
-    Hidden(&'static str),
+    /// On the host, an inherent method with no `#[device]` takes the place of this trait's method.
+    Hidden,
+    /// The function at this path, which has no `#[device]`.
+    Unmarked(&'static str),
+}
+
+impl Callee {
+    /// The conversion of a value that is no number to its own type.
+    pub fn identity() -> Callee {
+        Callee::Builtin(Given::Datum(().__datum()))
+    }
 }
 
 /// A function's encoded tree, and all that it refers to.
@@ -35,6 +44,9 @@ pub struct Body {
 
 /// An impl of one of core's traits: it gives each method by name.
 pub type Methods = fn(&str) -> Callee;
+
+/// Whether an inherent method with no `#[device]` has this name too.
+pub type Hides = fn(&str) -> bool;
 
 /// What a built-in function gets after its arguments, where their values cannot tell it enough.
 #[derive(Clone, Debug)]
@@ -98,6 +110,15 @@ impl<const N: usize> Def for Count<N> {
     }
 }
 
+/// Marks a built-in function that is given the size of `T`.
+pub struct Size<T>(PhantomData<T>);
+
+impl<T> Def for Size<T> {
+    fn callee() -> Callee {
+        Callee::Builtin(Given::Datum(size_of::<T>().__datum()))
+    }
+}
+
 /// Marks the declaration of a `T` in shared memory.
 pub struct Shared<T>(PhantomData<T>);
 
@@ -121,7 +142,7 @@ pub struct Via<K, L: ?Sized, R: ?Sized>(PhantomData<(K, *const L, *const R)>);
 
 impl<K, L: Op<K, R> + ?Sized, R: ?Sized> Def for Via<K, L, R> {
     fn callee() -> Callee {
-        Callee::Trait(L::callee)
+        Callee::Trait(L::callee, L::hides)
     }
 }
 

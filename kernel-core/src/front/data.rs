@@ -63,6 +63,14 @@ pub enum Datum {
 pub trait Data {
     /// This value.
     fn __datum(&self) -> Datum;
+
+    /// Any value of the variant at this position, if one can be made.
+    fn __example(_variant: usize) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 macro_rules! primitives {
@@ -70,6 +78,10 @@ macro_rules! primitives {
         impl Data for $ty {
             fn __datum(&self) -> Datum {
                 Datum::Primitive(Primitive::$primitive, (*self)$(.$bits())? as u64)
+            }
+
+            fn __example(_: usize) -> Option<Self> {
+                Some(Self::default())
             }
         }
     )*};
@@ -102,11 +114,19 @@ impl<T: Data, const N: usize> Data for [T; N] {
     fn __datum(&self) -> Datum {
         self.as_slice().__datum()
     }
+
+    fn __example(_: usize) -> Option<Self> {
+        (0..N).map(|_| T::__example(0)).collect::<Option<Vec<T>>>()?.try_into().ok()
+    }
 }
 
 impl<T: ?Sized> Data for PhantomData<T> {
     fn __datum(&self) -> Datum {
         Datum::Tuple(Vec::new())
+    }
+
+    fn __example(_: usize) -> Option<Self> {
+        Some(PhantomData)
     }
 }
 
@@ -115,6 +135,10 @@ macro_rules! tuple {
         impl<$($ty: Data),*> Data for ($($ty,)*) {
             fn __datum(&self) -> Datum {
                 Datum::Tuple(vec![$(self.$n.__datum()),*])
+            }
+
+            fn __example(_: usize) -> Option<Self> {
+                Some(($($ty::__example(0)?,)*))
             }
         }
     };
@@ -125,6 +149,7 @@ crate::for_each_tuple!(tuple);
 macro_rules! declare {
     ($name:ident [$($generic:ident)*] $is_enum:literal:
         $($n:literal $variant:literal = $discriminant:literal [$($field:literal: $value:expr),*] if $pattern:pat),*
+        $(=> $first:expr)?
     ) => {
         impl<$($generic),*> Declared for $name<$($generic),*> {
             const ADT: &'static Adt = &Adt {
@@ -140,17 +165,21 @@ macro_rules! declare {
                     $($pattern => Datum::Adt(Self::ADT, $n, vec![$($value.__datum()),*])),*
                 }
             }
+
+            $(fn __example(variant: usize) -> Option<Self> {
+                (variant == 0).then_some($first)
+            })?
         }
     };
 }
 
-declare!(Option [T] true: 0 "None" = 0 [] if None, 1 "Some" = 1 ["0": *x] if Some(x));
-declare!(Result [T E] true: 0 "Ok" = 0 ["0": *x] if Ok(x), 1 "Err" = 1 ["0": *e] if Err(e));
+declare!(Option [T] true: 0 "None" = 0 [] if None, 1 "Some" = 1 ["0": *x] if Some(x) => None);
+declare!(Result [T E] true: 0 "Ok" = 0 ["0": *x] if Ok(x), 1 "Err" = 1 ["0": *e] if Err(e) => Ok(T::__example(0)?));
 declare!(Ordering [] true:
     0 "Less" = -1 [] if Ordering::Less,
     1 "Equal" = 0 [] if Ordering::Equal,
     2 "Greater" = 1 [] if Ordering::Greater
 );
-declare!(Complex [T] false: 0 "" = 0 ["re": z.re, "im": z.im] if z);
+declare!(Complex [T] false: 0 "" = 0 ["re": z.re, "im": z.im] if z => Complex::new(T::__example(0)?, T::__example(0)?));
 declare!(Range [T] false: 0 "" = 0 ["start": r.start, "end": r.end] if r);
 declare!(RangeInclusive [T] false: 0 "" = 0 ["start": *r.start(), "end": *r.end(), "done": false] if r);

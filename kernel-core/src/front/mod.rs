@@ -4,12 +4,13 @@ mod callee;
 mod data;
 mod definition;
 pub mod op;
+pub mod probe;
 mod site;
 mod witness;
 
 pub use callee::{
-    Body, BuiltinMethod, Callee, Count, Def, Fields, Given, Method, Methods, Receiver, Routine,
-    Shared, Via, Zero,
+    Body, BuiltinMethod, Callee, Count, Def, Fields, Given, Hides, Method, Methods, Receiver,
+    Routine, Shared, Size, Via, Zero,
 };
 pub use data::{Adt, Data, Datum, Declared, Variant};
 pub use definition::{
@@ -17,10 +18,9 @@ pub use definition::{
     atomics_parameter, parameter, thread_parameter, view_parameter,
 };
 pub use op::{IndexProbe, Op, Operand, Scalar, WithIndexMut, WithoutIndexMut};
+pub(crate) use site::last_segment;
 pub use site::{
-    Constants, Site, adt_site, body, call_site, constant_site, length_site, name_site,
-    operator_site, scalar_site, type_site,
+    Constants, Site, adt_site, body, call_site, constant_site, imported_site, length_site,
+    name_site, operator_site, scalar_site, type_site,
 };
-pub use witness::{
-    On, Same, Slot, at, either, function_value, never, on, same_function, see, settled, tried,
-};
+pub use witness::{On, Same, Slot, at, either, function_value, never, on, see, settled, tried};

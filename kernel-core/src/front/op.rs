@@ -1,6 +1,7 @@
 //! The twin of core's traits, through which kernels reach an impl, and its impls for core's types.
 
 use super::{Callee, Data, Datum, Declared, Fields, Given, Methods};
+use crate::lang::Integer;
 use crate::types::Primitive;
 use num_complex::Complex;
 use std::cmp::Ordering;
@@ -16,6 +17,11 @@ use std::slice::SliceIndex;
 pub trait Op<K, R: ?Sized> {
     /// One method of the impl.
     fn callee(method: &str) -> Callee;
+
+    /// See [`Hides`](super::Hides).
+    fn hides(_method: &str) -> bool {
+        false
+    }
 }
 
 /// A number or a `bool`.
@@ -66,7 +72,7 @@ macro_rules! arithmetic {
     )*};
 }
 
-keys!(PartialEq: "eq", PartialOrd: "partial_cmp", Ord: "cmp", Default: "default", From: "from", Index, IndexMut);
+keys!(PartialEq: "eq", PartialOrd: "partial_cmp", Ord: "cmp", Default: "default", From: "from", TryFrom, Index, IndexMut);
 arithmetic! {
     Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not AddAssign SubAssign MulAssign DivAssign
     RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign
@@ -85,12 +91,24 @@ macro_rules! twin {
 
 twin!([L: Operand, R: Operand] From<R> for L, _ => Callee::Builtin(Given::Datum(L::__zero())));
 
+twin!([T, const N: usize] From<Self> for [T; N], _ => Callee::identity());
+twin!([T] From<Self> for Option<T>, _ => Callee::identity());
+
+// A conversion is given what it is to make: a zero, or the length of an array.
+twin!([L: Integer + Operand, R: Integer] TryFrom<R> for L, _ => Callee::Builtin(Given::Datum(L::__zero())));
+twin!([T, const N: usize] TryFrom<&[T]> for [T; N], _ => Callee::Builtin(Given::Datum(N.__datum())));
+twin!([T, const N: usize] TryFrom<&mut [T]> for [T; N], _ => Callee::Builtin(Given::Datum(N.__datum())));
+twin!([T, const N: usize] TryFrom<&[T]> for &[T; N], _ => Callee::Builtin(Given::Datum(Data::__datum(&&N))));
+twin!([T, const N: usize] TryFrom<&mut [T]> for &mut [T; N], _ => Callee::Builtin(Given::Datum(Data::__datum(&&N))));
+
 macro_rules! scalars {
     ($($ty:ty: $primitive:ident),*) => {$(
         impl Scalar for $ty {
             type Settled = $ty;
             const PRIMITIVE: Primitive = Primitive::$primitive;
         }
+
+        impl super::probe::Concrete for $ty {}
 
         impl Operand for $ty {
             fn __zero() -> Datum {

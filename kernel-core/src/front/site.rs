@@ -26,6 +26,10 @@ pub enum Site {
     Call(fn() -> Callee),
     /// The impl that an operator uses.
     Operator(Methods),
+    /// Whether a compound assignment evaluates its right side first.
+    RightFirst(bool),
+    /// In place of the name of a variant.
+    Unknown,
 }
 
 /// The values of a function's constants.
@@ -75,7 +79,37 @@ pub fn call_site<M: Def>(_: Slot<M>) -> Site {
     Site::Call(M::callee)
 }
 
+/// Reads the [`Site::Call`] of a bare name that one of core's functions has too. `F` is the function,
+/// and `S` its stub, which is that of core's unless `F` is marked.
+pub fn imported_site<M: Def, F, S>(
+    _: Slot<M>,
+    _: Slot<F>,
+    _: Slot<S>,
+    module: &str,
+    name: &str,
+) -> Site {
+    let real = type_name::<F>();
+    let is_cores = real.starts_with(module) && last_segment(real) == Some(name);
+    if is_cores || !type_name::<S>().starts_with(crate::lang::functions::PATH) {
+        Site::Call(M::callee)
+    } else {
+        Site::Call(|| Callee::Unmarked(type_name::<F>()))
+    }
+}
+
 /// Reads a [`Site::Operator`].
 pub fn operator_site<K, L: Op<K, R> + ?Sized, R: ?Sized>(_: Slot<L>, _: Slot<R>) -> Site {
     Site::Operator(L::callee)
+}
+
+/// The `B` of `a::A<T>::B<T>`.
+pub(crate) fn last_segment(path: &str) -> Option<&str> {
+    let path = path.split("::{{constructor}}").next()?;
+    let mut depth = 0;
+    let outside_arguments = |&(at, letter): &(usize, char)| {
+        depth += i32::from(letter == '>' && !path[..at].ends_with('-')) - i32::from(letter == '<');
+        depth == 0 && letter != '<'
+    };
+    let (last, letter) = path.char_indices().rev().find(outside_arguments)?;
+    path[..last + letter.len_utf8()].rsplit("::").next()
 }

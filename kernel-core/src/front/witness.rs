@@ -1,6 +1,5 @@
 //! What a witness calls. rustc checks the types of these calls, and none of them ever runs.
 
-use std::any::type_name_of_val;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -46,8 +45,8 @@ pub fn either<T>(first: T, _: T) -> T {
 /// A receiver. Stubs on this wrapper win over the receiver's own, as inherent methods do on the host.
 pub struct On<T: ?Sized>(PhantomData<T>);
 
-/// Wraps a receiver.
-pub fn on<T: ?Sized>(_: &T) -> On<T> {
+/// Observes a receiver, and wraps it.
+pub fn on<T: ?Sized>(_: Slot<T>, _: &T) -> On<T> {
     never()
 }
 
@@ -68,11 +67,6 @@ impl<T: ?Sized> DerefMut for On<T> {
 /// Hides a primitive's type behind a projection, so that a bound on it cannot steer inference.
 pub fn settled<T: super::Scalar>(_: Slot<T>) -> Slot<T::Settled> {
     Slot::NEW
-}
-
-/// Whether two function items are the same one.
-pub fn same_function<A, B>(a: A, b: B) -> bool {
-    type_name_of_val(&a) == type_name_of_val(&b)
 }
 
 /// A function whose stub is `S`, with a slot for `M`.

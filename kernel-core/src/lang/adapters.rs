@@ -253,3 +253,32 @@ impl SkipWhile {
         }
     }
 }
+
+#[builtin]
+impl FromFn {
+    fn next(&mut self) {
+        (self.f)()
+    }
+}
+
+#[builtin]
+impl Cycle {
+    fn next(&mut self) {
+        let item = self.inner.next();
+        if item.is_some() {
+            return item;
+        }
+        self.inner = self.original;
+        self.inner.next()
+    }
+}
+
+#[builtin]
+impl Peekable {
+    fn next(&mut self) {
+        match self.peeked.take() {
+            Some(item) => item,
+            None => self.inner.next(),
+        }
+    }
+}

@@ -260,6 +260,12 @@ pub trait GenericFloatMethods: Sized + Operand {
     fn min_value(zero: Given<Zero<Self>>) -> Self {
         -zero.greatest()
     }
+    fn min_positive_value(zero: Given<Zero<Self>>) -> Self {
+        zero.by_width(1.1754943508222875e-38, 2.2250738585072014e-308)
+    }
+    fn to_usize(&self) -> Option<usize> {
+        ((*self > self.of(-1.0)) & (*self < 18446744073709551616.0)).then_some(*self as usize)
+    }
     fn is_zero(&self) -> bool {
         *self == 0.0
     }

@@ -1,11 +1,13 @@
 //! Core's free functions, each with its module before its name.
 
-use crate::front::{Count, Method, Op, op};
+use crate::front::{Count, Method, Op, Size, op};
 use anykern_macros::builtin;
+use std::iter;
 
-impl Functions for () {}
+/// How the type names of these stubs start.
+pub(crate) const PATH: &str = module_path!();
 
-#[builtin]
+#[builtin(free)]
 pub trait Functions {
     fn some<T>(value: T) -> Option<T> {
         Some(value)
@@ -24,6 +26,10 @@ pub trait Functions {
     ) -> T {
         mem_replace(place, default())
     }
+    fn mem_drop<T>(value: T) {}
+    fn mem_size_of<T>(size: Given<Size<T>>) -> usize {
+        size
+    }
     fn array_from_fn<T, const N: usize, F: FnMut(usize) -> T>(f: F, len: Given<Count<N>>)
     -> [T; N];
     fn cmp_min<T: Op<op::Ord, ()>>(a: T, b: T, cmp: Given<Method<op::Ord, T, ()>>) -> T {
@@ -35,7 +41,29 @@ pub trait Functions {
     fn iter_zip<A: IntoIterator, B: IntoIterator>(
         a: A,
         b: B,
-    ) -> std::iter::Zip<A::IntoIter, B::IntoIter> {
+    ) -> iter::Zip<A::IntoIter, B::IntoIter> {
         a.into_iter().zip(b)
+    }
+    fn iter_once<T>(value: T) -> iter::Once<T> {
+        Once { item: Some(value) }
+    }
+    fn iter_repeat<T: Copy>(value: T) -> iter::Repeat<T> {
+        iter_from_fn(move || Some(value))
+    }
+    fn iter_repeat_n<T: Copy>(value: T, count: usize) -> iter::RepeatN<T> {
+        (0..count).map(move |_| value)
+    }
+    fn iter_from_fn<T, F: FnMut() -> Option<T>>(f: F) -> iter::FromFn<F> {
+        FromFn { f }
+    }
+    fn iter_successors<T, F: FnMut(&T) -> Option<T>>(
+        mut next: Option<T>,
+        mut f: F,
+    ) -> iter::Successors<T, F> {
+        iter_from_fn(move || {
+            let item = next?;
+            next = f(&item);
+            Some(item)
+        })
     }
 }

@@ -66,6 +66,18 @@ pub trait IntegerMethods<T: Integer>: Sized {
         };
         self.of(if x.bits() > 16 { x.rotate_left(x.bits() / 2) } else { x })
     }
+    fn to_be(self) -> T {
+        self.swap_bytes()
+    }
+    fn to_le(self) -> T {
+        self
+    }
+    fn unbounded_shl(self, n: u32) -> T {
+        if n < self.bits() { self << n } else { self.of(0) }
+    }
+    fn unbounded_shr(self, n: u32) -> T {
+        if n < self.bits() { self >> n } else { self >> (self.bits() - 1) >> 1 }
+    }
 
     fn wrapping_add(self, other: T) -> T {
         self + other
@@ -192,6 +204,9 @@ pub trait IntegerMethods<T: Integer>: Sized {
     fn checked_ilog2(self) -> Option<u32> {
         if self > 0 { Some(self.ilog2()) } else { None }
     }
+    fn checked_ilog10(self) -> Option<u32> {
+        if self > 0 { Some(self.ilog10()) } else { None }
+    }
 
     fn saturating_add(self, other: T) -> T {
         saturated(self.overflowing_add(other), other < 0)
@@ -306,6 +321,12 @@ pub trait SignedMethods<T: Integer>: Sized {
     fn wrapping_add_unsigned(self, other: T::Unsigned) -> T {
         self + self.of(other)
     }
+    fn checked_add_unsigned(self, other: T::Unsigned) -> Option<T> {
+        Some(self + self.of(other)).filter(|sum| *sum >= self)
+    }
+    fn saturating_add_unsigned(self, other: T::Unsigned) -> T {
+        self.checked_add_unsigned(other).unwrap_or(self.greatest())
+    }
 }
 
 #[builtin]
@@ -330,6 +351,17 @@ pub trait UnsignedMethods<T: Integer>: Sized {
     }
     fn is_multiple_of(self, other: T) -> bool {
         if other == 0 { self == 0 } else { self % other == 0 }
+    }
+    fn carrying_add(self, other: T, carry: bool) -> (T, bool) {
+        let (sum, carried) = self.overflowing_add(other);
+        (sum + self.of(carry), carried | carry & (sum == self.greatest()))
+    }
+    fn borrowing_sub(self, other: T, borrow: bool) -> (T, bool) {
+        (self - other - self.of(borrow), (self < other) | borrow & (self == other))
+    }
+    fn carrying_mul(self, other: T, carry: T) -> (T, T) {
+        let (low, carried) = (self * other).overflowing_add(carry);
+        (low, self.mul_high(other) + self.of(carried))
     }
     fn wrapping_add_signed(self, other: T::Signed) -> T {
         self + self.of(other)

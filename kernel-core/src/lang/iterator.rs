@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use std::iter::{self, Product, Sum};
 
 impl<I: Iterator> IteratorMethods for I {}
+impl<I: Iterator> PeekableMethods<I::Item> for iter::Peekable<I> {}
 impl<I: IntoIterator> IntoIteratorMethods for I {}
 
 /// The lowering knows this method, which `for` calls too.
@@ -97,7 +98,35 @@ pub trait IteratorMethods: Iterator + Sized {
     fn skip_while<P: FnMut(&Self::Item) -> bool>(self, skip: P) -> iter::SkipWhile<Self, P> {
         SkipWhile { inner: self, skip, started: false }
     }
+    fn map_while<B, F: FnMut(Self::Item) -> Option<B>>(
+        mut self,
+        mut f: F,
+    ) -> iter::MapWhile<Self, F> {
+        iter_from_fn(move || f(self.next()?))
+    }
+    fn scan<S, B, F: FnMut(&mut S, Self::Item) -> Option<B>>(
+        self,
+        mut state: S,
+        mut f: F,
+    ) -> iter::Scan<Self, S, F> {
+        self.map_while(move |item| f(&mut state, item))
+    }
+    fn inspect<F: FnMut(&Self::Item)>(self, mut f: F) -> iter::Inspect<Self, F> {
+        self.map(move |item| {
+            f(&item);
+            item
+        })
+    }
+    fn cycle(self) -> iter::Cycle<Self> {
+        Cycle { original: self, inner: self }
+    }
+    fn peekable(self) -> iter::Peekable<Self> {
+        Peekable { inner: self, peeked: None }
+    }
 
+    fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, total: B, f: F) -> B {
+        self.rev().fold(total, f)
+    }
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut total: B, mut f: F) -> B {
         for item in self {
             total = f(total, item);
@@ -142,6 +171,9 @@ pub trait IteratorMethods: Iterator + Sized {
     }
     fn find<P: FnMut(&Self::Item) -> bool>(&mut self, mut wanted: P) -> Option<Self::Item> {
         self.find_map(|item| wanted(&item).then_some(item))
+    }
+    fn rfind<P: FnMut(&Self::Item) -> bool>(&mut self, wanted: P) -> Option<Self::Item> {
+        self.rev().find(wanted)
     }
     fn position<P: FnMut(Self::Item) -> bool>(&mut self, mut wanted: P) -> Option<usize> {
         self.enumerate().find_map(|(position, item)| wanted(item).then_some(position))
@@ -198,6 +230,19 @@ pub trait IteratorMethods: Iterator + Sized {
         cmp: Given<Method<op::Ord, B, ()>>,
     ) -> Option<Self::Item> {
         Some(self.map(|item| (key(&item), item)).max_by(|a, b| cmp(&a.0, &b.0))?.1)
+    }
+}
+
+#[builtin]
+pub trait PeekableMethods<T> {
+    fn peek(&mut self) -> Option<&T> {
+        if self.peeked.is_none() {
+            self.peeked = Some(self.inner.next());
+        }
+        self.peeked.as_ref()?.as_ref()
+    }
+    fn next_if(&mut self, wanted: impl FnOnce(&T) -> bool) -> Option<T> {
+        if wanted(self.peek()?) { self.next() } else { None }
     }
 }
 

@@ -13,15 +13,17 @@
 
 mod adapters;
 mod atomic;
+mod bytes;
 mod complex;
 mod float;
-mod functions;
+pub mod functions;
 mod group;
 mod integer;
 mod iterator;
 mod option;
 mod range;
 mod slice;
+mod sorting;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -32,26 +34,36 @@ pub(crate) use atomic::ATOMIC;
 pub use atomic::{Atomic, AtomicInteger, AtomicNumber};
 pub use float::Float;
 pub use group::Shareable;
+pub(crate) use integer::Integer;
 pub use thread::Thread;
+pub use traits::paths;
 
-use crate::front::BuiltinMethod;
+use crate::front::{BuiltinMethod, Receiver};
 use crate::math::generic::ROUTINE_METHODS;
+use rustc_hash::FxHashSet;
+use std::sync::LazyLock;
 
 /// The traits that every witness imports.
 pub mod stubs {
     pub use super::atomic::AtomicMethods;
+    pub use super::bytes::ByteMethods;
     pub use super::complex::ComplexMethods;
     pub use super::float::FloatMethods;
-    pub use super::functions::Functions;
     pub use super::group::GroupMethods;
     pub use super::integer::{BoolMethods, IntegerMethods, SignedMethods, UnsignedMethods};
-    pub use super::iterator::{IntoIteratorMethods, IteratorMethods};
-    pub use super::option::{OptionMethods, OptionRefMethods, OrderingMethods, ResultMethods};
+    pub use super::iterator::{IntoIteratorMethods, IteratorMethods, PeekableMethods};
+    pub use super::option::{
+        NestedOptionMethods, OptionMethods, OptionRefMethods, OrderingMethods, ResultMethods,
+    };
     pub use super::range::{InclusiveMethods, RangeMethods};
-    pub use super::slice::{ArrayMethods, SliceMethods};
+    pub use super::slice::{ArrayMethods, ChunksMethods, SliceMethods};
+    pub use super::sorting::SortMethods;
     pub use super::thread::ThreadMethods;
     pub use super::traits::stubs::*;
     pub use super::view::{ViewMethods, ViewMutMethods};
+    pub use crate::front::probe::{
+        Behind as _, NonePassed as _, Overloaded as _, Passed as _, Untried as _,
+    };
 }
 
 type Table = &'static [BuiltinMethod];
@@ -59,15 +71,30 @@ type Table = &'static [BuiltinMethod];
 /// The name of each kind of value, with the tables of its methods. The first match wins.
 static TYPES: &[(&str, &[Table])] = {
     use adapters::*;
+    use bytes::BYTE_METHODS;
     use iterator::{ANY_ITERATOR, ITERATOR_METHODS as ITERATOR};
     use range::*;
     &[
         ("bool", &[integer::BOOL_METHODS]),
-        ("signed", &[integer::INTEGER_METHODS, integer::SIGNED_METHODS]),
-        ("unsigned", &[integer::INTEGER_METHODS, integer::UNSIGNED_METHODS]),
-        ("float", &[float::FLOAT_METHODS, float::GENERIC_FLOAT_METHODS, ROUTINE_METHODS]),
-        ("slice", &[slice::SLICE_METHODS, slice::ARRAY_METHODS, slice::ARRAY]),
-        ("core::Option", &[option::OPTION_METHODS, option::OPTION_REF_METHODS, option::ANY_OPTION]),
+        ("signed", &[integer::INTEGER_METHODS, integer::SIGNED_METHODS, BYTE_METHODS]),
+        ("unsigned", &[integer::INTEGER_METHODS, integer::UNSIGNED_METHODS, BYTE_METHODS]),
+        (
+            "float",
+            &[float::FLOAT_METHODS, float::GENERIC_FLOAT_METHODS, ROUTINE_METHODS, BYTE_METHODS],
+        ),
+        (
+            "slice",
+            &[slice::SLICE_METHODS, slice::ARRAY_METHODS, slice::ARRAY, sorting::SORT_METHODS],
+        ),
+        (
+            "core::Option",
+            &[
+                option::OPTION_METHODS,
+                option::OPTION_REF_METHODS,
+                option::NESTED_OPTION_METHODS,
+                option::ANY_OPTION,
+            ],
+        ),
         ("core::Result", &[option::RESULT_METHODS]),
         ("core::Ordering", &[option::ORDERING_METHODS]),
         ("core::Complex", &[complex::COMPLEX_METHODS, complex::COMPLEX]),
@@ -82,6 +109,10 @@ static TYPES: &[(&str, &[Table])] = {
         ("Owned", &[slice::OWNED, ITERATOR, ANY_ITERATOR]),
         ("Once", &[option::ONCE, ITERATOR, ANY_ITERATOR]),
         ("Chain", &[CHAIN, ITERATOR, ANY_ITERATOR]),
+        ("ChunksExact", &[slice::CHUNKS_EXACT, slice::CHUNKS_METHODS, ITERATOR, ANY_ITERATOR]),
+        ("Cycle", &[CYCLE, ITERATOR, ANY_ITERATOR]),
+        ("FromFn", &[FROM_FN, ITERATOR, ANY_ITERATOR]),
+        ("Peekable", &[PEEKABLE, iterator::PEEKABLE_METHODS, ITERATOR, ANY_ITERATOR]),
         ("Enumerate", &[ENUMERATE, ITERATOR, ANY_ITERATOR]),
         ("FilterMap", &[FILTER_MAP, ITERATOR, ANY_ITERATOR]),
         ("FlatMap", &[FLAT_MAP, ITERATOR, ANY_ITERATOR]),
@@ -100,6 +131,7 @@ static TYPES: &[(&str, &[Table])] = {
             FUNCTIONS,
             &[
                 functions::FUNCTIONS,
+                BYTE_METHODS,
                 float::FLOAT_METHODS,
                 float::GENERIC_FLOAT_METHODS,
                 complex::COMPLEX_METHODS,
@@ -117,7 +149,7 @@ pub(crate) fn methods_of(owner: &str) -> impl Iterator<Item = &'static BuiltinMe
         TYPES.iter().find(|(name, _)| *name == owner).map_or(&[][..], |(_, tables)| tables);
     let has_receiver = owner != FUNCTIONS;
     let methods = tables.iter().copied().flatten();
-    methods.filter(move |method| (method.receiver != crate::front::Receiver::None) == has_receiver)
+    methods.filter(move |method| (method.receiver != Receiver::None) == has_receiver)
 }
 
 /// The functions that only these bodies and the lowering call.
@@ -125,9 +157,15 @@ pub(crate) fn helpers() -> impl Iterator<Item = &'static BuiltinMethod> {
     traits::PROVIDED.iter()
 }
 
-/// Every method of every kind of value.
-pub(crate) fn all_methods() -> impl Iterator<Item = &'static BuiltinMethod> {
-    TYPES.iter().flat_map(|(_, tables)| tables.iter().copied().flatten())
+/// Whether a method of this name takes `&mut self` on any kind of value.
+pub(crate) fn may_write(name: &str) -> bool {
+    static WRITERS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+        let all = TYPES.iter().flat_map(|(_, tables)| tables.iter().copied().flatten());
+        all.filter(|method| method.receiver == Receiver::Mutable)
+            .map(|method| method.name)
+            .collect()
+    });
+    WRITERS.contains(name)
 }
 
 /// Whether values of this kind are iterators.

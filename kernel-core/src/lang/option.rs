@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 impl<T> OptionMethods<T> for Option<T> {}
 impl<T: Copy> OptionRefMethods<T> for Option<&T> {}
 impl<T: Copy> OptionRefMethods<T> for Option<&mut T> {}
+impl<T> NestedOptionMethods<T> for Option<Option<T>> {}
 impl<T, E> ResultMethods<T, E> for Result<T, E> {}
 impl OrderingMethods for Ordering {}
 
@@ -90,6 +91,9 @@ pub trait OptionMethods<T>: Sized {
             None => Err(error),
         }
     }
+    fn ok_or_else<E, F: FnOnce() -> E>(self, error: F) -> Result<T, E> {
+        self.map_or_else(|| Err(error()), |x| Ok(x))
+    }
     fn and<U>(self, other: Option<U>) -> Option<U> {
         if self.is_some() { other } else { None }
     }
@@ -130,6 +134,12 @@ pub trait OptionMethods<T>: Sized {
         }
         self.as_mut().unwrap()
     }
+    fn get_or_insert_with<F: FnOnce() -> T>(&mut self, f: F) -> &mut T {
+        if self.is_none() {
+            *self = Some(f());
+        }
+        self.as_mut().unwrap()
+    }
     fn iter(&self) -> std::option::Iter<'_, T> {
         Once { item: self.as_ref() }
     }
@@ -142,6 +152,13 @@ pub trait OptionRefMethods<T>: Sized {
     }
     fn cloned(self) -> Option<T> {
         self.copied()
+    }
+}
+
+#[builtin]
+pub trait NestedOptionMethods<T>: Sized {
+    fn flatten(self) -> Option<T> {
+        self?
     }
 }
 
@@ -204,6 +221,24 @@ pub trait ResultMethods<T, E>: Sized {
     }
     fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Result<U, E> {
         self.and_then(|x| Ok(f(x)))
+    }
+    fn unwrap_or_default(self, default: Given<Method<op::Default, T, ()>>) -> T
+    where
+        T: Op<op::Default, ()>,
+    {
+        self.ok().unwrap_or_else(default)
+    }
+    fn is_ok_and<F: FnOnce(T) -> bool>(self, f: F) -> bool {
+        self.map_or(false, f)
+    }
+    fn map_or<U, F: FnOnce(T) -> U>(self, default: U, f: F) -> U {
+        self.ok().map_or(default, f)
+    }
+    fn or_else<U, F: FnOnce(E) -> Result<T, U>>(self, f: F) -> Result<T, U> {
+        match self {
+            Ok(x) => Ok(x),
+            Err(error) => f(error),
+        }
     }
     fn map_err<U, F: FnOnce(E) -> U>(self, f: F) -> Result<T, U> {
         match self {

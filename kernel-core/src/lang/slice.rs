@@ -1,14 +1,15 @@
 //! The methods of slices and arrays, and their iterators.
 //!
-//! `at(i)` and `part(start, len)` check nothing, so each use here follows a test.
+//! `at(i)`, `part(start, len)` and `array_at(start, N)` check nothing, so each use here follows a test.
 
-use crate::front::{Method, Op, op};
+use crate::front::{Count, Method, Op, op};
 use anykern_macros::builtin;
-use std::cmp::Ordering;
+use std::ops::RangeBounds;
 use std::slice::{self, SliceIndex};
 
 impl<T> SliceMethods<T> for [T] {}
 impl<T, const N: usize> ArrayMethods<T, N> for [T; N] {}
+impl<'a, T> ChunksMethods<'a, T> for slice::ChunksExact<'a, T> {}
 
 #[builtin]
 pub trait SliceMethods<T> {
@@ -56,6 +57,18 @@ pub trait SliceMethods<T> {
     fn split_last(&self) -> Option<(&T, &[T])> {
         self.last().map(|last| (last, self.part(0, self.len() - 1)))
     }
+    fn split_first_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        self.split_first()
+    }
+    fn split_last_mut(&mut self) -> Option<(&mut T, &mut [T])> {
+        self.split_last()
+    }
+    fn first_chunk<const N: usize>(&self, len: Given<Count<N>>) -> Option<&[T; N]> {
+        if len <= self.len() { Some(self.array_at(0, len)) } else { None }
+    }
+    fn last_chunk<const N: usize>(&self, len: Given<Count<N>>) -> Option<&[T; N]> {
+        if len <= self.len() { Some(self.array_at(self.len() - len, len)) } else { None }
+    }
 
     fn swap(&mut self, a: usize, b: usize) {
         mem_swap(&mut self[a], &mut self[b])
@@ -93,6 +106,31 @@ pub trait SliceMethods<T> {
             *self.at(i) = *source.at(i);
         }
     }
+    fn clone_from_slice(&mut self, source: &[T])
+    where
+        T: Copy,
+    {
+        self.copy_from_slice(source)
+    }
+    fn fill_with<F: FnMut() -> T>(&mut self, mut f: F) {
+        for i in 0..self.len() {
+            *self.at(i) = f();
+        }
+    }
+    fn swap_with_slice(&mut self, other: &mut [T]) {
+        assert!(self.len() == other.len(), "destination and source slices have different lengths");
+        for i in 0..self.len() {
+            mem_swap(self.at(i), other.at(i));
+        }
+    }
+    fn copy_within<R: RangeBounds<usize>>(&mut self, source: R, to: usize) {
+        let (from, len) = (source.bounds(self.len()).0, subslice(self, source).len());
+        assert!(to <= self.len() - len, "dest is out of bounds");
+        for step in 0..len {
+            let i = if to > from { len - 1 - step } else { step };
+            *self.at(to + i) = *self.at(from + i);
+        }
+    }
 
     fn contains(&self, x: &T, eq: Given<Method<op::PartialEq, T, T>>) -> bool
     where
@@ -100,36 +138,17 @@ pub trait SliceMethods<T> {
     {
         self.iter().any(|element| eq(element, x))
     }
-    fn partition_point<P: FnMut(&T) -> bool>(&self, mut is_before: P) -> usize {
-        self.binary_search_by(|x| if is_before(x) { Less } else { Greater }).unwrap_or_else(|i| i)
-    }
-    // Among equal elements this finds the one that core finds.
-    fn binary_search_by<'a, F: FnMut(&'a T) -> Ordering>(&'a self, mut f: F) -> Result<usize, usize>
+    fn starts_with(&self, start: &[T], eq: Given<Method<op::PartialEq, T, T>>) -> bool
     where
-        T: 'a,
+        T: Op<op::PartialEq, T>,
     {
-        if self.is_empty() {
-            return Err(0);
-        }
-        let (mut low, mut left) = (0, self.len());
-        while left > 1 {
-            let half = left / 2;
-            if f(self.at(low + half)).is_le() {
-                low += half;
-            }
-            left -= half;
-        }
-        match f(self.at(low)) {
-            Less => Err(low + 1),
-            Equal => Ok(low),
-            Greater => Err(low),
-        }
+        start.len() <= self.len() && slices_eq(self.part(0, start.len()), start, eq)
     }
-    fn binary_search(&self, x: &T, cmp: Given<Method<op::Ord, T, ()>>) -> Result<usize, usize>
+    fn ends_with(&self, end: &[T], eq: Given<Method<op::PartialEq, T, T>>) -> bool
     where
-        T: Op<op::Ord, ()>,
+        T: Op<op::PartialEq, T>,
     {
-        self.binary_search_by(|element| cmp(element, x))
+        end.len() <= self.len() && slices_eq(self.part(self.len() - end.len(), end.len()), end, eq)
     }
 
     fn iter(&self) -> slice::Iter<'_, T> {
@@ -152,7 +171,9 @@ pub trait SliceMethods<T> {
     }
     fn chunks_exact(&self, size: usize) -> slice::ChunksExact<'_, T> {
         assert!(size != 0, "chunk size must be non-zero");
-        (0..self.len() / size).map(move |i| self.part(i * size, size))
+        let (count, left) = (self.len() / size, self.len() % size);
+        let inner = (0..count).map(move |i| self.part(i * size, size));
+        ChunksExact { inner, remainder: self.part(count * size, left) }
     }
     fn chunks_exact_mut(&mut self, size: usize) -> slice::ChunksExactMut<'_, T> {
         self.chunks_exact(size)
@@ -164,11 +185,34 @@ pub trait ArrayMethods<T, const N: usize>: Sized {
     fn map<F: FnMut(T) -> U, U>(self, mut f: F) -> [U; N] {
         array_from_fn(|i| f(*self.at(i)), self.len())
     }
+    fn each_ref(&self) -> [&T; N] {
+        array_from_fn(|i| self.at(i), self.len())
+    }
     fn as_slice(&self) -> &[T] {
         self
     }
     fn as_mut_slice(&mut self) -> &mut [T] {
         self
+    }
+}
+
+#[builtin]
+pub trait ChunksMethods<'a, T: 'a> {
+    fn remainder(&self) -> &'a [T] {
+        self.remainder
+    }
+}
+
+#[builtin]
+impl ChunksExact {
+    fn next(&mut self) {
+        self.inner.next()
+    }
+    fn next_back(&mut self) {
+        self.inner.next_back()
+    }
+    fn len(&self) {
+        self.inner.len()
     }
 }
 

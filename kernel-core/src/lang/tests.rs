@@ -1,12 +1,13 @@
 //! Keeps the manual's list of methods true.
 
-use super::{Table, complex, float, integer, iterator, option, range, slice};
+use super::{Table, bytes, complex, float, integer, iterator, option, range, slice, sorting};
 
 const MANUAL: &str = include_str!("../../../docs/language.md");
 
 #[test]
 fn the_manual_lists_just_the_methods_that_exist() {
-    let rows: [(&str, &[Table]); 13] = [
+    let rows: [(&str, &[Table]); 14] = [
+        ("Numbers", &[bytes::BYTE_METHODS]),
         ("Integers", &[integer::INTEGER_METHODS]),
         ("Signed integers", &[integer::SIGNED_METHODS]),
         ("Unsigned integers", &[integer::UNSIGNED_METHODS]),
@@ -14,12 +15,18 @@ fn the_manual_lists_just_the_methods_that_exist() {
         ("Floats", &[float::FLOAT_METHODS]),
         ("`T: Float`", &[float::GENERIC_FLOAT_METHODS]),
         ("`Complex`", &[complex::COMPLEX_METHODS]),
-        ("`Option`", &[option::OPTION_METHODS, option::OPTION_REF_METHODS]),
+        (
+            "`Option`",
+            &[option::OPTION_METHODS, option::OPTION_REF_METHODS, option::NESTED_OPTION_METHODS],
+        ),
         ("`Result`", &[option::RESULT_METHODS]),
         ("`Ordering`", &[option::ORDERING_METHODS]),
-        ("Slices and arrays", &[slice::SLICE_METHODS, slice::ARRAY_METHODS]),
+        ("Slices and arrays", &[slice::SLICE_METHODS, slice::ARRAY_METHODS, sorting::SORT_METHODS]),
         ("Ranges", &[range::RANGE_METHODS, range::INCLUSIVE_METHODS]),
-        ("Iterators", &[iterator::ITERATOR_METHODS]),
+        (
+            "Iterators",
+            &[iterator::ITERATOR_METHODS, iterator::PEEKABLE_METHODS, slice::CHUNKS_METHODS],
+        ),
     ];
     for (subject, tables) in rows {
         let mut names: Vec<_> =

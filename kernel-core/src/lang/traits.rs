@@ -55,6 +55,9 @@ pub(super) mod stubs {
     stubs!(FromMethods [R] [From<R>] {
         fn from__needs_device_attribute(_: R,) -> Self, Via<op::From, Self, R>;
     });
+    stubs!(TryFromMethods [R] [TryFrom<R>] {
+        fn try_from__needs_device_attribute(_: R,) -> Result<Self, Self::Error>, Via<op::TryFrom, Self, R>;
+    });
     stubs!(PartialEqMethods [R: ?Sized] [PartialEq<R>] ?Sized {
         fn eq__needs_device_attribute(&self, _: &R,) -> bool, Via<op::PartialEq, Self, R>;
         fn ne__needs_device_attribute(&self, _: &R,) -> bool, Via<op::PartialEq, Self, R>;
@@ -73,7 +76,7 @@ pub(super) mod stubs {
         fn clamp__needs_device_attribute(self, _: Self, _: Self,) -> Self, Via<op::Ord, Self, ()>;
     });
 
-    /// `Into` holds for the wrapper of every receiver, so this stub is the wrapper's.
+    /// `Into` holds for the wrapper of every receiver, so these stubs are the wrapper's.
     pub trait IntoMethods<T>: Sized {
         fn into__needs_device_attribute<U>(self, _: Slot<Via<op::From, U, T>>) -> U
         where
@@ -81,9 +84,44 @@ pub(super) mod stubs {
         {
             never()
         }
+
+        fn try_into__needs_device_attribute<U>(
+            self,
+            _: Slot<Via<op::TryFrom, U, T>>,
+        ) -> Result<U, T::Error>
+        where
+            T: TryInto<U>,
+        {
+            never()
+        }
     }
 
     impl<T> IntoMethods<T> for crate::front::On<T> {}
+}
+
+/// The stubs of `Into::into` and `TryInto::try_into` as paths. No witness imports them.
+#[allow(non_snake_case)]
+pub mod paths {
+    use crate::front::{Slot, Via, never, op};
+    use std::convert;
+
+    pub trait Into<U>: convert::Into<U> {
+        fn into__needs_device_attribute(self, _: Slot<Via<op::From, U, Self>>) -> U {
+            never()
+        }
+    }
+
+    pub trait TryInto<U>: convert::TryInto<U> {
+        fn try_into__needs_device_attribute(
+            self,
+            _: Slot<Via<op::TryFrom, U, Self>>,
+        ) -> Result<U, Self::Error> {
+            never()
+        }
+    }
+
+    impl<T: convert::Into<U>, U> Into<U> for T {}
+    impl<T: convert::TryInto<U>, U> TryInto<U> for T {}
 }
 
 // The last parameter of a provided method is the one that its trait requires.
@@ -146,6 +184,31 @@ impl Provided {
         } else {
             x
         }
+    }
+    // `goal` is a zero, or an array's length, which is borrowed if the array is to be.
+    fn try_convert(goal: T, x: U) {
+        if is_scalar(x) {
+            let y = goal.of(x);
+            if (x.of(y) == x) & ((y < 0) == (x < 0)) { Ok(y) } else { Err(TryFromIntError {}) }
+        } else if x.len() != goal {
+            Err(TryFromSliceError {})
+        } else if is_reference(goal) {
+            Ok(x.array_at(0, *goal))
+        } else {
+            Ok(*x.array_at(0, goal))
+        }
+    }
+    fn bits_of(x: T) {
+        if is_float(x) { x.to_bits() } else { x.unsigned() }
+    }
+    fn with_bits(zero: T, bits: U) {
+        if is_float(zero) { bits.as_float() } else { zero.of(bits) }
+    }
+    fn split_bytes(bits: T) {
+        array_from_fn(|i| (bits >> (8 * i)) as u8, (bits.bits() >> 3) as usize)
+    }
+    fn join_bytes(zero: T, bytes: B) {
+        (0..bytes.len()).fold(zero, |bits, i| bits | zero.of(*bytes.at(i)) << (8 * i))
     }
     fn is_indexed(iterator: I) {
         !is_reference(iterator) && iterator.has_items()

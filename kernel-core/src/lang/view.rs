@@ -28,10 +28,10 @@ pub trait ViewMutMethods<'a, T: 'a, V, const N: usize> {
     fn as_view(&self) -> V {
         *self
     }
-    fn as_mut_slice(&self) -> &'a mut [T] {
+    fn as_mut_slice(&mut self) -> &'a mut [T] {
         self.elements
     }
-    fn get_mut(&self, index: [usize; N]) -> Option<&'a mut T> {
+    fn get_mut(&mut self, index: [usize; N]) -> Option<&'a mut T> {
         self.get(index)
     }
 }

@@ -243,6 +243,9 @@ impl Lowering {
         if self.nodes[node].frozen {
             return self.reject("kernels cannot assign to this; make it a `let mut` of its own");
         }
+        if self.nodes.write(node) {
+            return self.reject(super::closure::NEEDS_MOVE);
+        }
         if let Shape::Empty = self.nodes[node].shape {
             self.shape_like(node, value)?;
             self.nodes.widened(node, 0);

@@ -2,10 +2,9 @@
 
 use super::control::Way;
 use super::expr::Use;
-use super::place::Form;
 use super::value::{Kind, Place, Value};
 use super::{Frame, Lowered, Lowering};
-use crate::front::{Body, BuiltinMethod, Callee, Datum, Fields, Given, Methods, Receiver, Site};
+use crate::front::{Body, BuiltinMethod, Callee, Datum, Fields, Given, Methods, Site};
 use crate::ir::Location;
 use crate::lang;
 use anykern_syntax as tree;
@@ -96,7 +95,8 @@ pub(super) enum Resolved {
     Trait(Methods),
     Fieldwise(Fields, Rc<[Methods]>),
     Missing,
-    Hidden(&'static str),
+    Hidden,
+    Unmarked(&'static str),
 }
 
 #[derive(Default)]
@@ -139,10 +139,12 @@ impl Lowering {
         let resolved = match callee {
             Callee::Body(body) => Resolved::Body(Rc::new(self.instance(body))),
             Callee::Builtin(given) => Resolved::Builtin(given),
-            Callee::Trait(methods) => Resolved::Trait(methods),
+            Callee::Trait(_, hides) if hides(&function.name) => Resolved::Hidden,
+            Callee::Trait(methods, _) => Resolved::Trait(methods),
             Callee::Fieldwise(fields, methods) => Resolved::Fieldwise(fields, methods.into()),
             Callee::Missing => Resolved::Missing,
-            Callee::Hidden(name) => Resolved::Hidden(name),
+            Callee::Hidden => Resolved::Hidden,
+            Callee::Unmarked(path) => Resolved::Unmarked(path),
         };
         self.callees.resolved.insert(function.clone(), resolved.clone());
         resolved
@@ -173,10 +175,15 @@ impl Lowering {
         match (self.resolve(function), function.source) {
             (Resolved::Body(instance), _) => self.call_instance(&instance, args),
             (Resolved::Trait(methods), _) => {
-                let name = if name == "into" { "from" } else { name };
+                let name = match name {
+                    "into" => "from",
+                    "try_into" => "try_from",
+                    name => name,
+                };
                 self.invoke(&Function { name: name.into(), source: Source::Impl(methods) }, args)
             }
-            (Resolved::Hidden(name), _) => self.reject(format!(
+            (Resolved::Unmarked(path), _) => self.reject(format!("`{path}` needs `#[device]`")),
+            (Resolved::Hidden, _) => self.reject(format!(
                 "`{name}` is both a trait's method and an inherent one, which the host prefers; put `#[device]` on the inherent `impl` too"
             )),
             (resolved, Source::Impl(methods)) => self.trait_method(name, methods, &resolved, args),
@@ -205,10 +212,8 @@ impl Lowering {
         let name = &*function.name;
         let receiver = match self.resolve(function) {
             Resolved::Builtin(given) => {
-                let writes = lang::all_methods()
-                    .any(|row| row.receiver == Receiver::Mutable && row.name == name);
-                let place =
-                    self.place(receiver, if writes { Use::MaybeWrite } else { Use::Read })?;
+                let used = if lang::may_write(name) { Use::MaybeWrite } else { Use::Read };
+                let place = self.place(receiver, used)?;
                 let bound = self.bind_method(name, place, function.source == Source::Library)?;
                 let mut args = self.exprs(args)?;
                 args.extend(self.given(&given)?);
@@ -266,36 +271,14 @@ impl Lowering {
         })
     }
 
-    fn bind_arguments(&mut self, params: &[tree::Typed], args: Vec<Value>) -> Lowered<()> {
+    pub(super) fn bind_arguments(
+        &mut self,
+        params: &[tree::Typed],
+        args: Vec<Value>,
+    ) -> Lowered<()> {
         if params.len() != args.len() {
             return self.mismatch(&format!("{} arguments", params.len()));
         }
         params.iter().zip(args).try_for_each(|(param, arg)| self.bind_typed(param, arg))
-    }
-
-    /// Calls the closure or the function in a place.
-    pub(super) fn apply(&mut self, callee: Place, args: Vec<Value>) -> Lowered {
-        let mut callee = self.strip(callee)?;
-        let (closure, instance) = match self.form(&callee)? {
-            Form::Record(Kind::Function(function), _) => return self.invoke(&function, args),
-            Form::Record(Kind::Closure(closure, instance), _) => (closure.0, instance.0),
-            _ => return self.mismatch("a function"),
-        };
-        // A closure that is called once may change what it owns, though it is not declared `mut`.
-        if closure.by_move
-            && closure.captures.iter().any(|&local| instance.tree.locals[local as usize].mutable)
-        {
-            callee = self.writable(callee)?;
-        }
-        let mut frame = Frame::new(instance);
-        for (position, &local) in closure.captures.iter().enumerate() {
-            let field = self.field(&callee, 0, position)?;
-            let borrowed = if closure.by_move { None } else { self.referent(&field)? };
-            frame.locals.insert(local, borrowed.unwrap_or(field));
-        }
-        self.in_frame(frame, None, |this| {
-            this.bind_arguments(&closure.params, args)?;
-            this.expr(&closure.body)
-        })
     }
 }

@@ -1,12 +1,11 @@
 //! Expressions, as values and as places.
 
 use super::call::{Function, Source};
-use super::place::Form;
-use super::value::{ById, Kind, Place, Value};
+use super::value::{Kind, Place, Value};
 use super::{Lowered, Lowering};
-use crate::front::{Adt, Declared, Site};
+use crate::front::{Adt, Declared, Site, last_segment};
 use crate::types::Primitive;
-use anykern_syntax::{Closure, Expr, ExprKind, SiteId, TypeRef, Variable};
+use anykern_syntax::{Expr, ExprKind, SiteId, TypeRef, Variable};
 use num_complex::Complex;
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
@@ -35,17 +34,6 @@ fn primitive(name: &str) -> Option<Primitive> {
     ];
     let types = [Bool, U8, U16, U32, U64, U64, I8, I16, I32, I64, I64, F32, F64];
     names.iter().position(|known| *known == name).map(|position| types[position])
-}
-
-/// The `B` of `a::A<T>::B<T>`.
-fn last_segment(path: &str) -> Option<&str> {
-    let mut depth = 0;
-    let outside_arguments = |&(at, letter): &(usize, char)| {
-        depth += i32::from(letter == '>' && !path[..at].ends_with('-')) - i32::from(letter == '<');
-        depth == 0 && letter != '<'
-    };
-    let (last, letter) = path.char_indices().rev().find(outside_arguments)?;
-    path[..last + letter.len_utf8()].rsplit("::").next()
 }
 
 /// The type of core's that a tree without sites means by this struct or variant.
@@ -95,9 +83,7 @@ impl Lowering {
             }
             ExprKind::Repeat { element, len } => self.repeated(element, *len),
             ExprKind::Construct { name, site, constructor, fields, base } => {
-                let declared = self.frame.instance.type_name(*constructor).and_then(last_segment);
-                let name = declared.unwrap_or(name);
-                self.construct(name, *site, fields, base.as_deref())
+                self.construct((name, *constructor), *site, fields, base.as_deref())
             }
             ExprKind::Range { start, end, inclusive } => {
                 self.range(start.as_deref(), end.as_deref(), *inclusive)
@@ -114,8 +100,8 @@ impl Lowering {
                 let value = self.expr(value)?;
                 self.assign(place, &value).map(|()| Value::unit())
             }
-            ExprKind::CompoundAssign { op, place, value, site } => {
-                self.compound_assign(*op, place, value, *site)
+            ExprKind::CompoundAssign { op, place, value, site, order } => {
+                self.compound_assign(*op, place, value, *site, *order)
             }
             ExprKind::Cast { operand, ty } => self.cast_expr(operand, ty),
             ExprKind::Call { name, args, site } => {
@@ -238,7 +224,7 @@ impl Lowering {
 
     fn construct(
         &mut self,
-        name: &str,
+        (name, declared): (&str, Option<SiteId>),
         site: Option<SiteId>,
         given: &[(String, Expr)],
         base: Option<&Expr>,
@@ -255,7 +241,7 @@ impl Lowering {
             }
         };
         let (position, base) = (
-            self.variant_position(adt, name)?,
+            self.variant_position(adt, name, declared)?,
             base.map(|base| self.place(base, Use::Read)).transpose()?,
         );
         let mut fields = Vec::new();
@@ -272,7 +258,23 @@ impl Lowering {
         Ok(self.variant(adt, position, fields.into()))
     }
 
-    pub(super) fn variant_position(&self, adt: &Adt, name: &str) -> Lowered<usize> {
+    /// `declared` has the variant's own name, where `name` may not be that.
+    pub(super) fn variant_position(
+        &self,
+        adt: &Adt,
+        name: &str,
+        declared: Option<SiteId>,
+    ) -> Lowered<usize> {
+        let name = match declared.map(|site| self.site(site)) {
+            Some(Site::Type(path)) => last_segment(path).unwrap_or(name),
+            Some(_) if adt.is_enum => {
+                let ty = adt.name.trim_start_matches("core::");
+                return self.reject(format!(
+                    "in a kernel, write this variant with its enum: `{ty}::{name}`"
+                ));
+            }
+            _ => name,
+        };
         let found = adt.variants.iter().position(|variant| !adt.is_enum || variant.name == name);
         found.map_or_else(|| self.renamed(adt, name), Ok)
     }
@@ -303,25 +305,5 @@ impl Lowering {
             (None, None, _) => Kind::library("RangeFull", &[]),
         };
         Ok(Value::Record(kind, bounds.into()))
-    }
-
-    fn closure(&mut self, closure: &Rc<Closure>) -> Lowered {
-        let mut captured = Vec::new();
-        for local in &closure.captures {
-            let place =
-                self.frame.locals.get(local).cloned().unwrap_or(Place::Value(Value::unit()));
-            captured.push(if closure.by_move {
-                self.load(&place)?
-            } else if !closure.replaced.contains(local)
-                && matches!(self.form(&place), Ok(Form::Ref))
-            {
-                // It may borrow only the referent, and then the variable is free to point elsewhere.
-                Value::reference(Place::Value(self.load(&place)?))
-            } else {
-                Value::reference(place)
-            });
-        }
-        let kind = Kind::Closure(ById(closure.clone()), ById(self.frame.instance.clone()));
-        Ok(Value::Record(kind, captured.into()))
     }
 }

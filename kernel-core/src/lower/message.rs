@@ -98,6 +98,8 @@ impl Lowering {
                 let number = self.scalar(&Value::reference(place))?;
                 self.show_number(number, manner, draft);
             }
+            // The error of a conversion.
+            Form::Record(Kind::Library(ty), 0) => draft.write(&ty.0),
             Form::Record(Kind::Text(text), _) if manner.is_debug() => {
                 draft.write(&format!("{text:?}"))
             }

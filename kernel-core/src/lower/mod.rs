@@ -13,6 +13,7 @@ mod atomic;
 mod branch;
 mod builtin;
 mod call;
+mod closure;
 mod coercion;
 mod constant;
 mod control;
@@ -69,6 +70,7 @@ struct Lowering {
     nodes: storage::Nodes,
     tables: constant::Tables,
     callees: call::Callees,
+    closures: closure::Times,
     outlined: outline::Outlined,
     /// The number of axes that the kernel has asked its grid for.
     grid_rank: Option<usize>,
@@ -106,6 +108,7 @@ impl Lowering {
             nodes: storage::Nodes::default(),
             tables: constant::Tables::default(),
             callees: call::Callees::default(),
+            closures: closure::Times::default(),
             outlined: outline::Outlined::default(),
             grid_rank: None,
             collectives: Vec::new(),

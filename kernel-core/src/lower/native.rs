@@ -59,6 +59,9 @@ impl Lowering {
             (lang::FUNCTIONS, "is_scalar", [value]) => {
                 Some(Value::bool(self.truth(matches!(value, Value::Scalar(_)))))
             }
+            (lang::FUNCTIONS, "is_float", [Value::Scalar(scalar)]) => {
+                Some(Value::bool(self.truth(scalar.ty.is_float())))
+            }
             (lang::FUNCTIONS, "checks_overflow", [value]) => {
                 let is_integer = matches!(value, Value::Scalar(scalar) if scalar.ty.is_integer());
                 Some(Value::bool(self.truth(is_integer && self.options.overflow_checks)))
@@ -131,6 +134,10 @@ impl Lowering {
             ("at", [Value::Scalar(index)]) => Value::reference(self.element(slice, index.ir)?),
             ("part", [Value::Scalar(start), Value::Scalar(len)]) => {
                 Value::reference(self.part(slice, start.ir, Len::Dynamic(len.ir))?)
+            }
+            ("array_at", [Value::Scalar(start), len]) => {
+                let len = Len::Fixed(self.known_len(len)?);
+                Value::reference(self.part(slice, start.ir, len)?)
             }
             _ => return Ok(None),
         }))

@@ -4,7 +4,7 @@ use super::expr::Use;
 use super::place::Form;
 use super::value::{Place, Scalar, Value};
 use super::{Lowered, Lowering};
-use crate::front::Adt;
+use crate::front::{Adt, Site};
 use crate::ir;
 use crate::types::Primitive;
 use anykern_syntax::{BinaryOp, Expr, ExprKind, SiteId, TypeRef, UnaryOp};
@@ -61,6 +61,7 @@ impl Lowering {
         place: &Expr,
         value: &Expr,
         site: Option<SiteId>,
+        order: Option<SiteId>,
     ) -> Lowered {
         let function = self.function(&format!("{}_assign", op.method()), site);
         if site.is_some() && !self.is_builtin(&function) {
@@ -68,12 +69,21 @@ impl Lowering {
             let args = vec![Value::reference(place), self.expr(value)?];
             return self.invoke(&function, args);
         }
-        // On primitives, Rust evaluates the right side first.
-        let is_literal = matches!(value.kind, ExprKind::Literal { .. });
-        let early = if is_literal { None } else { Some(self.expr(value)?) };
+        // Where it sees primitives, Rust evaluates the right side first.
+        let is_late = matches!(value.kind, ExprKind::Literal { .. })
+            || order.is_some_and(|order| matches!(self.site(order), Site::RightFirst(false)));
+        let early = if is_late { None } else { Some(self.expr(value)?) };
         let place = self.place(place, Use::Write)?;
-        let old = self.load(&place)?;
-        let operand = early.map_or_else(|| self.literal_like(value, Some(&old)), Ok)?;
+        let (old, operand) = match early {
+            None if let ExprKind::Literal { .. } = value.kind => {
+                let old = self.load(&place)?;
+                (old.clone(), self.literal_like(value, Some(&old))?)
+            }
+            _ => {
+                let operand = early.map_or_else(|| self.expr(value), Ok)?;
+                (self.load(&place)?, operand)
+            }
+        };
         let new = self.builtin_binary(op, &old, &operand)?;
         self.store(&place, &new).map(|()| Value::unit())
     }

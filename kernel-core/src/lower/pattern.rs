@@ -196,9 +196,10 @@ impl Lowering {
             (Form::Record(_, count), _) => Ok((None, count)),
             (
                 Form::Enum(adt),
-                Pattern::Named { name, .. } | Pattern::Positional { name: Some(name), .. },
+                Pattern::Named { name, declared, .. }
+                | Pattern::Positional { name: Some(name), declared, .. },
             ) => {
-                let variant = self.variant_position(adt, name)?;
+                let variant = self.variant_position(adt, name, *declared)?;
                 Ok((Some(variant), adt.variants[variant].fields.len()))
             }
             _ => self.reject("in a kernel, write a constant in a pattern in capitals"),

@@ -42,12 +42,20 @@ pub(super) struct Node {
     pub(super) born: u32,
     /// When code last depended on its shape.
     read_at: u32,
+    /// When code last stored to it.
+    pub(super) written_at: u32,
+    /// The start of a loop in which an older closure uses it.
+    pub(super) lent_in: Option<u32>,
 }
 
 impl Node {
     /// Whether each thread has its own.
     pub(super) fn is_private(&self) -> bool {
         self.born != 0
+    }
+
+    pub(super) fn is_used_since(&self, time: u32) -> bool {
+        self.read_at.max(self.written_at) >= time
     }
 }
 
@@ -87,7 +95,16 @@ impl Nodes {
     }
 
     fn add(&mut self, name: Rc<str>, count: u32, born: u32) -> NodeId {
-        self.nodes.push(Node { shape: Shape::Empty, name, count, frozen: false, born, read_at: 0 });
+        self.nodes.push(Node {
+            shape: Shape::Empty,
+            name,
+            count,
+            frozen: false,
+            born,
+            read_at: 0,
+            written_at: 0,
+            lent_in: None,
+        });
         NodeId(self.nodes.len() as u32 - 1)
     }
 
@@ -136,6 +153,17 @@ impl Nodes {
         if let Some(open) = self.loops.iter_mut().find(survives) {
             open.stale |= read_at >= open.start;
         }
+    }
+
+    /// Notes a store. Returns whether a closure may see it in the next iteration of a loop.
+    pub(super) fn write(&mut self, id: NodeId) -> bool {
+        self[id].written_at = self.clock;
+        self[id].lent_in.is_some_and(|start| self.loops.iter().any(|open| open.start == start))
+    }
+
+    /// The start of the outermost open loop that began after a time.
+    pub(super) fn first_loop_since(&self, time: u32) -> Option<u32> {
+        self.loops.iter().map(|open| open.start).find(|&start| start > time)
     }
 
     pub(super) fn is_in_loop(&self) -> bool {

@@ -73,7 +73,8 @@ impl Lowering {
                 if args.is_empty() {
                     Ok(zero)
                 } else {
-                    self.library_function("convert", vec![zero, args.remove(0)])
+                    let convert = if name == "try_from" { "try_convert" } else { "convert" };
+                    self.library_function(convert, vec![zero, args.remove(0)])
                 }
             }
             (Resolved::Builtin(_), "neg", [a]) => self.builtin_unary(UnaryOp::Neg, a),

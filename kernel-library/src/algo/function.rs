@@ -57,7 +57,9 @@ impl<T, F: Operator<T>> Combine<T> for Named<F> {
         F::callee()
     }
 
-    fn __impl_needs_device_attribute() {}
+    fn __impl_needs_device_attribute(_: &str) -> bool {
+        false
+    }
 }
 
 impl<T, F: Predicate<T>> Test<T> for Named<F> {
@@ -69,7 +71,9 @@ impl<T, F: Predicate<T>> Test<T> for Named<F> {
         F::callee()
     }
 
-    fn __impl_needs_device_attribute() {}
+    fn __impl_needs_device_attribute(_: &str) -> bool {
+        false
+    }
 }
 
 impl<F> Clone for Named<F> {

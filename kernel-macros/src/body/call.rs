@@ -8,15 +8,22 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprPath, Ident, parse_quote};
 
 /// Core's free functions that kernels have. They cannot be given a struct of the same name, so
-/// they are known by their module.
-const CORE_FUNCTIONS: [(&str, &str); 7] = [
+/// they are known by their module. A bare name may be the first of those that have it.
+const CORE_FUNCTIONS: [(&str, &str); 14] = [
     ("mem", "swap"),
     ("mem", "replace"),
     ("mem", "take"),
+    ("mem", "drop"),
+    ("mem", "size_of"),
     ("array", "from_fn"),
     ("cmp", "min"),
     ("cmp", "max"),
     ("iter", "zip"),
+    ("iter", "once"),
+    ("iter", "repeat"),
+    ("iter", "repeat_n"),
+    ("iter", "successors"),
+    ("iter", "from_fn"),
 ];
 
 /// The segment before a path's last.
@@ -24,11 +31,37 @@ fn owner(path: &ExprPath) -> Option<&Ident> {
     path.path.segments.iter().nth_back(1).map(|segment| &segment.ident)
 }
 
-/// Our name for one of core's functions.
-fn core_function(path: &ExprPath) -> Option<Ident> {
-    let (module, name) = (owner(path).filter(|_| path.qself.is_none())?, names::last(&path.path));
-    let is_known = CORE_FUNCTIONS.iter().any(|known| module == known.0 && name == known.1);
-    is_known.then(|| format_ident!("{module}_{name}", span = name.span()))
+/// The module of the function of core's that a path names, or may name if it is bare.
+fn core_module(path: &ExprPath) -> Option<&'static str> {
+    let is_it = |(module, name): &&(&str, &str)| {
+        path.qself.is_none()
+            && names::last(&path.path) == name
+            && owner(path).is_none_or(|owner| owner == module)
+    };
+    CORE_FUNCTIONS.iter().find(is_it).map(|(module, _)| *module)
+}
+
+/// The trait that has the stubs of one of core's, with the same arguments.
+fn stub_trait(syn::PathSegment { ident, arguments }: &syn::PathSegment) -> Option<TokenStream> {
+    let methods = format_ident!("{ident}Methods", span = ident.span());
+    Some(match names::text(ident).as_str() {
+        "Into" | "TryInto" => quote!(paths::#ident #arguments),
+        "Add" | "Sub" | "Mul" | "Div" | "Rem" | "Neg" | "Default" | "From" | "TryFrom"
+        | "PartialEq" | "PartialOrd" | "Ord" => quote!(stubs::#methods #arguments),
+        _ => return None,
+    })
+}
+
+/// A trait whose methods, with these names, apply to every receiver before any is borrowed.
+pub(super) fn rivals(ak: &TokenStream, methods: &[Ident]) -> Option<TokenStream> {
+    (!methods.is_empty()).then(|| {
+        quote! {
+            trait __AnotherMethodNeedsDeviceAttribute: ::core::marker::Sized {
+                #(fn #methods(self) -> #ak::probe::NoMethodWithoutDeviceAttribute { loop {} })*
+            }
+            impl<__T> __AnotherMethodNeedsDeviceAttribute for __T {}
+        }
+    })
 }
 
 impl Walker<'_> {
@@ -37,11 +70,8 @@ impl Walker<'_> {
         let mut path = path.clone();
         let (name, owner) = (names::last(&path.path).clone(), owner(&path).cloned());
         let (ak, stub) = (self.private(name.span()), names::stub(&name));
-        if let Some(stub) = core_function(&path).as_ref().map(names::stub) {
-            return quote!(<() as #ak::stubs::Functions>::#stub);
-        }
         if name == "Some" {
-            return quote!(<() as #ak::stubs::Functions>::some__needs_device_attribute);
+            return quote!(#ak::functions::some::__call);
         }
         let is_type = |owner: &Ident| names::is_capitalised(owner) || names::is_primitive(owner);
         let last = path.path.segments.last_mut().expect("a path has a segment");
@@ -53,6 +83,12 @@ impl Walker<'_> {
         if owner.as_ref().is_some_and(generics::is_core_trait) {
             // Their stubs are on traits of our own, which are in scope.
             let ty = path.qself.as_ref().map_or(quote!(_), |qself| qself.ty.to_token_stream());
+            if let Some(ours) = path.path.segments.iter().nth_back(1).and_then(stub_trait) {
+                return match path.qself {
+                    Some(_) => quote!(<#ty as #ak::#ours>::#stub),
+                    None => quote!(#ak::#ours::#stub),
+                };
+            }
             return quote!(<#ty>::#stub #arguments);
         }
         last.ident = stub;
@@ -69,21 +105,44 @@ impl Walker<'_> {
     pub(super) fn function_value(&mut self, expr: &mut Expr) -> ExprKind {
         let Expr::Path(path) = expr else { unreachable!() };
         let name = names::last(&path.path).clone();
+        if let Some(module) = core_module(path) {
+            return self.core_function(module, expr);
+        }
         let (ak, stub) = (self.private(name.span()), self.stub_path(path));
         let (slot, site) = self.call_site(name.span());
-        let real = if core_function(path).is_some() {
-            let module = owner(path);
-            quote!(#ak::either(#path, ::core::#module::#name))
+        *expr = Expr::Verbatim(quote!(#ak::function_value(#path, #stub, #slot)));
+        ExprKind::Item {
+            name: if name == "Some" { "some".to_owned() } else { names::text(&name) },
+            site,
+        }
+    }
+
+    /// One of core's functions as a value, or a marked one with the same bare name.
+    fn core_function(&mut self, module: &str, expr: &mut Expr) -> ExprKind {
+        let Expr::Path(path) = &*expr else { unreachable!() };
+        let syn::PathSegment { ident: name, arguments } =
+            path.path.segments.last().expect("a path has a segment");
+        let (at, ours) = (name.span(), format_ident!("{module}_{name}"));
+        let (ak, slot) = (self.private(at), self.slot(at));
+        let (witness, site) = if let Some(module) = owner(path) {
+            let real = quote!(#ak::either(#path, ::core::#module::#name));
+            let stub = quote!(#ak::functions::#ours::__call #arguments);
+            (quote!(#ak::function_value(#real, #stub, #slot)), quote!(call_site(#slot)))
         } else {
-            quote!(#path)
+            // The inner `use` brings a struct, which hides the outer one, just if the function is marked.
+            let (real, stub, module, text) =
+                (self.slot(at), self.slot(at), format!("core::{module}::"), names::text(name));
+            let found = quote!({
+                use #ak::functions::#ours as __Function;
+                { use #name as __Function; __Function::__call #arguments }
+            });
+            (
+                quote!(#ak::function_value(#ak::see(#real, #path), #ak::see(#stub, #found), #slot)),
+                quote!(imported_site(#slot, #real, #stub, #module, #text)),
+            )
         };
-        let name = if name == "Some" {
-            "some".to_owned()
-        } else {
-            names::text(&core_function(path).unwrap_or(name))
-        };
-        *expr = Expr::Verbatim(quote!(#ak::function_value(#real, #stub, #slot)));
-        ExprKind::Item { name, site }
+        *expr = Expr::Verbatim(witness);
+        ExprKind::Item { name: ours.to_string(), site: self.site(at, site) }
     }
 
     pub(super) fn call(&mut self, expr: &mut Expr) -> ExprKind {
@@ -101,7 +160,7 @@ impl Walker<'_> {
                 };
             }
         };
-        if core_function(&path).is_some() {
+        if self.ak.is_some() && core_module(&path).is_some() {
             *call.func = Expr::Path(path);
             return ExprKind::Apply {
                 callee: self.boxed(&mut call.func),
@@ -132,9 +191,7 @@ impl Walker<'_> {
     /// A site for the declared name of a variant, where a `use` could have changed it.
     fn constructor_site(&mut self, path: &ExprPath, function: &mut Expr) -> Option<SiteId> {
         let name = names::last(&path.path);
-        if owner(path).is_some_and(names::is_capitalised)
-            || ["Some", "Ok", "Err", "Self"].iter().any(|known| name == known)
-        {
+        if !super::variant::may_be_renamed(&path.path) {
             return None;
         }
         let slot = self.observe(name.span(), function);
@@ -171,11 +228,31 @@ impl Walker<'_> {
         let (at, name) = (call.method.span(), names::text(&call.method));
         let (ak, stub, (slot, site)) =
             (self.private(at), names::stub(&call.method), self.call_site(at));
+        let own = self.slot(at);
+        self.probe_rivals(&call.method, &own, &slot);
         let syn::ExprMethodCall { receiver: on, turbofish, args: passed, .. } = call;
         let passed = passed.iter();
         *expr = Expr::Verbatim(
-            quote_spanned!(names::generated(at)=> #ak::on(&(#on)).#stub #turbofish(#(#passed,)* #slot)),
+            quote_spanned!(names::generated(at)=> #ak::on(#own, &(#on)).#stub #turbofish(#(#passed,)* #slot)),
         );
         ExprKind::Method { name, receiver, args, site }
+    }
+
+    /// Makes it an error if the host finds an unmarked method before the one that has the stub.
+    fn probe_rivals(&mut self, method: &Ident, receiver: &Ident, marker: &Ident) {
+        // Every receiver has these two as it is.
+        if self.ak.is_none() || method == "into" || method == "try_into" {
+            return;
+        }
+        let (at, mut method) = (method.span(), method.clone());
+        method.set_span(names::generated(at));
+        if !self.probed.contains(&method) {
+            self.probed.push(method.clone());
+        }
+        let (ak, passed) = (self.private(at), names::hidden("__passed", at));
+        self.probes.extend(self.among_items(quote_spanned!(names::generated(at)=> {
+            let #passed = #ak::probe::way(#receiver, #marker).__passed();
+            let _: [#ak::probe::NoMethodWithoutDeviceAttribute; 2] = [#passed.0.#method(), #passed.1.#method()];
+        })));
     }
 }

@@ -29,12 +29,15 @@ impl Walker<'_> {
             }
             Expr::Let(binding) => {
                 let scrutinee = self.boxed(&mut binding.expr);
+                self.name_variants(&binding.pat, &mut binding.expr);
                 ExprKind::Let { pattern: self.refutable(&binding.pat), scrutinee }
             }
-            Expr::Match(branch) => ExprKind::Match {
-                scrutinee: self.boxed(&mut branch.expr),
-                arms: branch.arms.iter_mut().map(|arm| self.scoped(|w| w.arm(arm))).collect(),
-            },
+            Expr::Match(branch) => {
+                let scrutinee = self.boxed(&mut branch.expr);
+                branch.arms.iter().for_each(|arm| self.name_variants(&arm.pat, &mut branch.expr));
+                let arms = branch.arms.iter_mut().map(|arm| self.scoped(|w| w.arm(arm))).collect();
+                ExprKind::Match { scrutinee, arms }
+            }
             Expr::Loop(syn::ExprLoop { label, body, .. }) => {
                 let (label, body) = self.labelled(label.as_ref(), true, |w| w.block(body, None));
                 ExprKind::Loop { label, body }
@@ -107,7 +110,8 @@ impl Walker<'_> {
             .as_mut()
             .and_then(|init| init.diverge.as_mut())
             .map(|(_, block)| self.boxed(block));
-        let target = if otherwise.is_some() {
+        let target = if let Some(init) = local.init.as_mut().filter(|_| otherwise.is_some()) {
+            self.name_variants(&local.pat, &mut init.expr);
             tree::Typed { pattern: self.refutable(&local.pat), ty: None }
         } else {
             self.typed(&local.pat, known)

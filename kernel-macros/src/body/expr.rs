@@ -183,8 +183,15 @@ impl Walker<'_> {
             field.colon_token.get_or_insert_default();
             fields.push((names::member(&field.member), self.expr(&mut field.expr)));
         }
-        let (name, base) = (names::last(&literal.path).clone(), self.optional(&mut literal.rest));
-        self.construct(&name, fields, base, None, expr)
+        let (path, base) = (literal.path.clone(), self.optional(&mut literal.rest));
+        let mut built = self.construct(names::last(&path), fields, base, None, expr);
+        if let ExprKind::Construct { constructor, base: None, .. } = &mut built
+            && super::variant::may_be_renamed(&path)
+        {
+            *constructor =
+                self.slots.last().cloned().and_then(|slot| self.variant_site(&path, &slot));
+        }
+        built
     }
 
     /// A struct or a variant, whose fields have been walked.

@@ -10,6 +10,7 @@ mod operator;
 mod pattern;
 mod scope;
 mod unsupported;
+mod variant;
 
 use crate::{companion, names};
 use anykern_syntax as tree;
@@ -33,6 +34,12 @@ struct Walker<'a> {
     inner_items: Vec<TokenStream>,
     /// Statements that make rustc check the walk's guesses.
     assertions: TokenStream,
+    /// Statements that need the types which the witness finds.
+    probes: TokenStream,
+    /// The names of the methods that those call.
+    probed: Vec<Ident>,
+    /// For each path that may rename a variant, the site of the declared name.
+    variants: Vec<(String, SiteId)>,
     errors: Vec<Error>,
 }
 
@@ -65,11 +72,12 @@ pub(crate) fn definition_after(
     // The outermost items are declared once, where the witness and the sites both see them.
     let items: Vec<_> = block.stmts.extract_if(.., |stmt| matches!(stmt, Stmt::Item(_))).collect();
     let (function, params) = walker.function(name, signature, &mut block);
-    if !walker.errors.is_empty() {
+    if !walker.errors.is_empty() || crate::editor::is_asking() {
         let errors = walker.errors.into_iter().map(Error::into_compile_error);
         return quote!({ #(#errors;)* #ak::never() });
     }
-    let Walker { slots, sites, assertions, .. } = walker;
+    let rivals = call::rivals(ak, &walker.probed);
+    let Walker { slots, sites, assertions, probes, .. } = walker;
     let (tree, output, constants) = (encoded(&function), &signature.output, constants());
     quote!({
         use #ak::stubs::*;
@@ -80,6 +88,7 @@ pub(crate) fn definition_after(
             break '__witness;
             #assertions
             let _ = |#(#params),*| #output { loop {}; #prologue #block };
+            { #rivals #probes }
         }
         let mut #constants = #ak::Constants::default();
         #ak::body(#tree, &[#(#sites),*], #constants)
@@ -125,6 +134,9 @@ impl<'a> Walker<'a> {
             sites: Vec::new(),
             inner_items: Vec::new(),
             assertions: TokenStream::new(),
+            probes: TokenStream::new(),
+            probed: Vec::new(),
+            variants: Vec::new(),
             errors: Vec::new(),
         }
     }
@@ -202,9 +214,13 @@ impl<'a> Walker<'a> {
         self.ak?;
         let ak = self.private(at);
         let read = quote_spanned!(names::generated(at)=> #ak::#read);
-        let scoped = self.inner_items.iter().rfold(read, |inner, items| quote!({ #items #inner }));
-        self.sites.push(scoped);
+        self.sites.push(self.among_items(read));
         Some(self.sites.len() as SiteId - 1)
+    }
+
+    /// Code that sees the items of the enclosing inner blocks.
+    fn among_items(&self, code: TokenStream) -> TokenStream {
+        self.inner_items.iter().rfold(code, |inner, items| quote!({ #items #inner }))
     }
 
     /// A site for a type to which values are coerced, where a coercion could change them.

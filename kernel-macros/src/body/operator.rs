@@ -27,6 +27,31 @@ fn classify(op: &BinOp) -> Option<(BinaryOp, bool)> {
     }
 }
 
+/// Whether evaluating an expression can change a variable.
+fn may_write(expr: &Expr) -> bool {
+    match expr {
+        Expr::Lit(_) | Expr::Path(_) => false,
+        Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Group(syn::ExprGroup { expr, .. })
+        | Expr::Unary(syn::ExprUnary { expr, .. })
+        | Expr::Cast(syn::ExprCast { expr, .. })
+        | Expr::Field(syn::ExprField { base: expr, .. }) => may_write(expr),
+        Expr::Index(index) => may_write(&index.expr) || may_write(&index.index),
+        Expr::Array(array) => array.elems.iter().any(may_write),
+        Expr::Binary(binary) => {
+            classify(&binary.op).is_some_and(|(_, assigns)| assigns)
+                || may_write(&binary.left)
+                || may_write(&binary.right)
+        }
+        _ => true,
+    }
+}
+
+/// Whether this is a bare name, which means one place whenever it is evaluated.
+fn is_variable(expr: &Expr) -> bool {
+    matches!(names::ungrouped(expr), Expr::Path(_))
+}
+
 impl Walker<'_> {
     /// Makes the witness show the type of an operand, which may be a place. Gives its slot.
     fn observe_operand(&mut self, at: Span, operand: &mut Expr, known: Known) -> TokenStream {
@@ -89,7 +114,10 @@ impl Walker<'_> {
             };
         };
         let known = (self.known(&binary.left), self.known(&binary.right));
+        let order_matters = assigns
+            && (may_write(&binary.left) || may_write(&binary.right) && !is_variable(&binary.left));
         let (left, right) = (self.boxed(&mut binary.left), self.boxed(&mut binary.right));
+        let mut order = None;
         let site = if self.ak.is_none() || known.0.is_operand() && known.1.is_operand() {
             None
         } else {
@@ -102,10 +130,13 @@ impl Walker<'_> {
             let at = binary.op.span();
             let left = self.observe_operand(at, &mut binary.left, known.0);
             let right = self.observe_operand(at, &mut binary.right, known.1);
+            if order_matters {
+                order = self.site(at, quote!(probe::sides(#left, #right).__order_site()));
+            }
             self.operator_site(at, &key, &left, &right)
         };
         if assigns {
-            ExprKind::CompoundAssign { op, place: left, value: right, site }
+            ExprKind::CompoundAssign { op, place: left, value: right, site, order }
         } else {
             ExprKind::Binary { op, left, right, site }
         }

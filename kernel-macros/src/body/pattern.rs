@@ -1,25 +1,27 @@
 //! Patterns. The witness keeps them as they are.
 
-use super::Walker;
 use super::expr::number;
 use super::known::Known;
+use super::{Walker, variant};
 use crate::names;
-use anykern_syntax::{Bound, Pattern};
+use anykern_syntax::{Bound, Pattern, SiteId};
 use quote::{ToTokens, quote};
 use std::ops::Range;
-use syn::{Expr, Ident, Lit, Pat, PatIdent, RangeLimits, UnOp};
+use syn::{Expr, Ident, Lit, Pat, PatIdent, Path, RangeLimits, UnOp};
 
 #[derive(Clone)]
 struct Context {
     /// Whether a bare name can be a constant.
     refutable: bool,
+    /// Whether it is inside an or-pattern.
+    is_alternative: bool,
     /// The locals that the first case of the enclosing or-pattern declared. Other cases share them.
     shared: Range<usize>,
 }
 
 impl Walker<'_> {
     pub(super) fn refutable(&mut self, pattern: &Pat) -> Pattern {
-        self.pattern(pattern, &Context { refutable: true, shared: 0..0 })
+        self.pattern(pattern, &Context { refutable: true, is_alternative: false, shared: 0..0 })
     }
 
     /// `known` describes the whole value.
@@ -29,7 +31,7 @@ impl Walker<'_> {
             let local = self.scope.declare(ident, mutability.is_some(), known);
             return Pattern::Bind { local, by_ref: None, inner: None };
         }
-        self.pattern(pattern, &Context { refutable: false, shared: 0..0 })
+        self.pattern(pattern, &Context { refutable: false, is_alternative: false, shared: 0..0 })
     }
 
     fn pattern(&mut self, pattern: &Pat, context: &Context) -> Pattern {
@@ -41,7 +43,7 @@ impl Walker<'_> {
             Pat::Ident(binding) => self.name(binding, context),
             Pat::Lit(literal) => self.equal(&Expr::Lit(literal.clone())),
             Pat::Path(path) if names::is_camel_case(names::last(&path.path)) => {
-                unit_variant(names::last(&path.path))
+                unit_variant(names::last(&path.path), self.declared(&path.path, context))
             }
             Pat::Path(path) => self.equal(&Expr::Path(path.clone())),
             Pat::Range(range) => Pattern::Range {
@@ -54,12 +56,13 @@ impl Walker<'_> {
             }
             Pat::Tuple(tuple) => {
                 let (first, _, last) = self.sequence(&tuple.elems, context);
-                Pattern::Positional { name: None, first, last }
+                Pattern::Positional { name: None, declared: None, first, last }
             }
             Pat::TupleStruct(tuple) => {
                 let (first, _, last) = self.sequence(&tuple.elems, context);
                 Pattern::Positional {
                     name: Some(names::text(names::last(&tuple.path))),
+                    declared: self.declared(&tuple.path, context),
                     first,
                     last,
                 }
@@ -75,11 +78,13 @@ impl Walker<'_> {
                 Pattern::Named {
                     name: names::text(names::last(&record.path)),
                     fields: fields.collect(),
+                    declared: self.declared(&record.path, context),
                     is_path: false,
                 }
             }
             Pat::Or(or) => {
                 let (mut context, start) = (context.clone(), self.scope.mark());
+                context.is_alternative = true;
                 let mut cases = Vec::new();
                 for case in &or.cases {
                     cases.push(self.pattern(case, &context));
@@ -96,6 +101,15 @@ impl Walker<'_> {
         }
     }
 
+    /// The site of a variant's declared name. Where a pattern must match, only `|` leaves a choice.
+    fn declared(&mut self, path: &Path, context: &Context) -> Option<SiteId> {
+        if !variant::may_be_renamed(path) || !context.refutable && !context.is_alternative {
+            return None;
+        }
+        self.known_variant(path)
+            .or_else(|| self.site(names::last(path).span(), quote!(Site::Unknown)))
+    }
+
     /// The patterns before `..`, the pattern for the rest itself, and those after it.
     fn sequence<'p>(
         &mut self,
@@ -106,12 +120,7 @@ impl Walker<'_> {
         for pattern in patterns {
             let walked = self.pattern(pattern, context);
             match pattern {
-                Pat::Rest(_) => rest = Some(walked),
-                Pat::Ident(PatIdent { subpat: Some((_, inner)), .. })
-                    if matches!(**inner, Pat::Rest(_)) =>
-                {
-                    rest = Some(walked)
-                }
+                _ if is_rest(pattern) => rest = Some(walked),
                 _ if rest.is_none() => first.push(walked),
                 _ => last.push(walked),
             }
@@ -124,15 +133,12 @@ impl Walker<'_> {
         let PatIdent { by_ref, mutability, ident, subpat, .. } = binding;
         if by_ref.is_none() && mutability.is_none() && subpat.is_none() {
             if ident == "None" || self.ak.is_none() && names::is_capitalised(ident) {
-                return unit_variant(ident);
+                return unit_variant(ident, None);
             } else if context.refutable && names::is_capitalised(ident) {
                 return self.equal(&syn::parse_quote!(#ident));
             }
             // With `@`, a name that is a constant is an error.
-            let items = &self.inner_items;
-            let check = items
-                .iter()
-                .rfold(quote!(let #ident @ _ = ();), |inner, items| quote!({ #items #inner }));
+            let check = self.among_items(quote!(let #ident @ _ = ();));
             self.assertions.extend(quote!({ #check }));
         }
         let mutable = mutability.is_some();
@@ -174,6 +180,14 @@ impl Walker<'_> {
 }
 
 /// By name, since a variant of a generic enum cannot be evaluated without its arguments.
-fn unit_variant(name: &Ident) -> Pattern {
-    Pattern::Named { name: names::text(name), fields: Vec::new(), is_path: true }
+fn unit_variant(name: &Ident, declared: Option<SiteId>) -> Pattern {
+    Pattern::Named { name: names::text(name), declared, fields: Vec::new(), is_path: true }
+}
+
+/// Whether this is `..`, with or without a name.
+pub(super) fn is_rest(pattern: &Pat) -> bool {
+    match pattern {
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => is_rest(inner),
+        _ => matches!(pattern, Pat::Rest(_)),
+    }
 }

@@ -4,6 +4,7 @@
 //! sees; a method without one is built into the lowering. On an `impl`, only the trees are made.
 //! Either way the trees go into a static table with the item's name in capitals. A last parameter
 //! of type `Given<M>` is not passed by callers: it receives the value that the marker `M` supplies.
+//! With `#[builtin(free)]`, the trait's members are free functions, each with a struct of its name.
 
 use crate::options::Options;
 use crate::{body, companion, names};
@@ -13,7 +14,7 @@ use syn::{
     Block, Error, FnArg, ImplItem, Item, PathArguments, Signature, TraitItem, Type, Visibility,
 };
 
-pub(crate) fn expand(item: Item) -> TokenStream {
+pub(crate) fn expand(item: Item, is_free: bool) -> TokenStream {
     let ak = &Options::default().private();
     let (mut rows, mut stubs) = (Vec::new(), TokenStream::new());
     let name = match item {
@@ -22,11 +23,18 @@ pub(crate) fn expand(item: Item) -> TokenStream {
                 let TraitItem::Fn(method) = item else { continue };
                 rows.push(row(&method.sig, method.default.as_ref()));
                 let (signature, marker) = split_given(&method.sig);
+                if is_free {
+                    let (name, call) = (&signature.ident, format_ident!("__call"));
+                    let stub = companion::stub(ak, &signature, &declaration.vis, &call, &marker);
+                    stubs.extend(quote!(#[allow(non_camel_case_types)] pub struct #name {} impl #name { #stub }));
+                }
                 let name = names::stub(&signature.ident);
                 let stub = companion::stub(ak, &signature, &Visibility::Inherited, &name, &marker);
                 *item = TraitItem::Verbatim(stub);
             }
-            declaration.to_tokens(&mut stubs);
+            if !is_free {
+                declaration.to_tokens(&mut stubs);
+            }
             declaration.ident.to_string()
         }
         Item::Impl(block) => {

@@ -107,7 +107,7 @@ pub(crate) fn expand(options: &Options, input: &DeriveInput) -> syn::Result<Toke
     Ok(expansion)
 }
 
-/// Implements `Declared` and `Data`.
+/// Implements `Declared`, `Data`, and the twin of `From<Self>`.
 pub(super) fn declaration(
     ak: &TokenStream,
     input: &DeriveInput,
@@ -133,6 +133,10 @@ pub(super) fn declaration(
         let adt = quote!(<Self as #ak::Declared>::ADT);
         quote!(#pattern => #ak::Datum::Adt(#adt, #position, [#(#ak::Data::__datum(#borrow #variables)),*].into()))
     });
+    let examples = variants.iter().enumerate().map(|(position, variant)| {
+        let example = variant.with(&vec![quote!(#ak::Data::__example(0)?); variant.fields.len()]);
+        quote!(#position => ::core::option::Option::Some(#example))
+    });
     let (plain_generics, arguments, plain_where) = input.generics.split_for_impl();
     let data = bounded(&input.generics, |_| quote!(#ak::Data));
     let (data_generics, _, data_where) = data.split_for_impl();
@@ -143,9 +147,18 @@ pub(super) fn declaration(
             const ADT: &'static #ak::Adt = &#ak::Adt { name: #label, is_enum: #is_enum, variants: &[#(#declared),*] };
         }
         #allow
+        impl #plain_generics #ak::Op<#ak::op::From, Self> for #name #arguments #plain_where {
+            #[inline]
+            fn callee(_: &::core::primitive::str) -> #ak::Callee { #ak::Callee::identity() }
+        }
+        #allow
         impl #data_generics #ak::Data for #name #arguments #data_where {
             fn __datum(&self) -> #ak::Datum {
                 match #scrutinee { #(#arms),* }
+            }
+            #[inline]
+            fn __example(__variant: ::core::primitive::usize) -> ::core::option::Option<Self> {
+                match __variant { #(#examples,)* _ => ::core::option::Option::None }
             }
         }
     }
@@ -171,6 +184,7 @@ fn derived_twin(
         quote!(<#ty as #twin>::callee as #ak::Methods)
     });
     let (name, own) = (&input.ident, twin(&quote!(Self)));
+    let hides = super::hiding::of_twin(&input.generics, &parse_quote!(#name), key);
     let generics = bounded(&input.generics, |param| twin(param));
     let (impl_generics, arguments, where_clause) = generics.split_for_impl();
     let allow = names::allow_lints();
@@ -181,6 +195,7 @@ fn derived_twin(
                 let shape = #ak::Fields::Adt(<Self as #ak::Declared>::ADT, #default);
                 #ak::Callee::Fieldwise(shape, [#(#fields),*].into())
             }
+            #hides
         }
     }
 }

@@ -117,7 +117,7 @@ pub(super) fn inherent_companion(
     let signature = &generics::prepared(ak, member.signature);
     let marker = &format_ident!("__Marker");
     let companion = Companion { ak, signature, marker, trait_generics: &Generics::default() };
-    let marker = companion.marker(outer, this, &quote!(<#this>));
+    let marker = companion.marker(outer, this, &quote!(<#this>), None);
     let stub = companion.stub(member.visibility, &member.stub);
     let head = companion::definition_head(ak, signature);
     let definition = body::definition(ak, &member.name, signature, member.block, None);

@@ -1,7 +1,7 @@
 //! `#[device]` on an `impl` block: inherent, of one of core's traits, or of a `#[device]` trait.
 
-use super::conditions;
 use super::function::{Member, inherent_companion};
+use super::{conditions, hiding};
 use crate::options::Options;
 use crate::{body, companion, generics, names};
 use proc_macro2::TokenStream;
@@ -84,6 +84,7 @@ fn of_core_trait(
     });
     let (outer, this) = (generics::twinned(ak, &block.generics), &block.self_ty);
     let (impl_generics, _, where_clause) = outer.split_for_impl();
+    let hides = hiding::of_twin(&block.generics, this, names::last(path));
     let (allow, method) =
         (names::allow_lints(), names::hidden("method", proc_macro2::Span::call_site()));
     quote! {
@@ -94,6 +95,7 @@ fn of_core_trait(
             fn callee(#method: &str) -> #ak::Callee {
                 match #method { #(#arms)* #index_mut _ => #ak::Callee::Missing }
             }
+            #hides
         }
     }
 }
@@ -109,14 +111,15 @@ impl VisitMut for QualifyOutput<'_> {
         visit_mut::visit_path_mut(self, path);
         let mut segments = path.segments.iter();
         if segments.next().is_some_and(|first| first.ident == "Self")
-            && segments.next().is_some_and(|second| second.ident == "Output")
+            && let Some(name) =
+                segments.next().filter(|second| second.ident == "Output" || second.ident == "Error")
         {
             let QualifyOutput { ak, implemented } = self;
             let output = if names::last(implemented) == "IndexMut" {
                 let index = implemented.segments.last().map(|last| &last.arguments);
                 quote!(<Self as ::core::ops::Index #index>::Output)
             } else {
-                quote!(<Self as #implemented>::Output)
+                quote!(<Self as #implemented>::#name)
             };
             *path = parse_quote!(#ak::Same::<#output> #(::#segments)*);
         }
@@ -132,16 +135,13 @@ fn of_device_trait(ak: &TokenStream, mut block: ItemImpl, path: &Path) -> TokenS
                 (full_name(&block, method), generics::prepared(ak, &method.sig));
             let head = companion::definition_head(ak, &signature);
             let definition = body::definition(ak, &name, &signature, &method.block, primitive);
-            let guard = super::hiding::test(ak, &block, path, &signature)
-                .map(|is_hidden| quote!(if #is_hidden { return #ak::Callee::Hidden(#name); }));
+            let guard = hiding::guard(ak, &block, path, &method.sig, &signature);
             let conditions = conditions(&method.attrs);
             ImplItem::Verbatim(quote!(#(#conditions)* #[inline] #head { #guard #definition }))
         })
         .collect();
     block.items.extend(definitions);
-    block.items.push(parse_quote!(
-        fn __impl_needs_device_attribute() {}
-    ));
+    block.items.push(ImplItem::Verbatim(hiding::of_impl(&block, path)));
     block.generics = generics::twinned(ak, &block.generics);
     block.into_token_stream()
 }

@@ -35,6 +35,7 @@ macro_rules! cases {
 
 mod complex;
 mod control;
+mod everyday;
 mod faults;
 mod floats;
 mod integers;
@@ -83,6 +84,7 @@ fn each_method_in_the_manual_has_a_test() {
     let table = manual.split("| On | Methods |").nth(1).unwrap().split("\n\n").next().unwrap();
     let tests = [
         include_str!("complex.rs"),
+        include_str!("everyday.rs"),
         include_str!("floats.rs"),
         include_str!("integers.rs"),
         include_str!("iterators.rs"),

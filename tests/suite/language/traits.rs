@@ -180,6 +180,11 @@ fn largest<T: PartialOrd + Copy, const N: usize>(values: [T; N]) -> T {
 }
 
 #[device]
+fn first(pair: impl Into<Pair<u32>>) -> u32 {
+    pair.into().a
+}
+
+#[device]
 fn rank(x: u32) -> Rank {
     match x % 4 {
         0 => Rank::default(),
@@ -196,6 +201,10 @@ cases! {
         let mut r: Pair<u32> = x.into();
         r[x % 2 == 0] += r[true] + Pair::from(x + 1).add(r).a;
         (Pair { a: p, b: q } + Pair { a: q, ..Default::default() }, r)
+    }
+
+    fn conversions_by_path_and_to_the_same_type(x) -> (u32, [u64; 2], f32) {
+        (first(x) + first(Pair { a: x, b: 1 }), [x, 2].map(Into::into), Into::<f32>::into(x as u8) + <f32 as From<u8>>::from(3))
     }
 
     fn derived_comparisons(x) -> ([bool; 9], i8, Rank, Rank) {

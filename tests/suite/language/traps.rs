@@ -77,9 +77,69 @@ impl Unmarked {
         7
     }
 
+    fn volume(&self) -> u32 {
+        8
+    }
+
     fn scaled(&self, _: u8) -> u32 {
         9
     }
+}
+
+#[device]
+struct Generic<T>(T);
+
+#[device]
+impl<T: Into<u32> + Copy> Area for Generic<T> {
+    fn area(&self) -> u32 {
+        self.0.into()
+    }
+
+    fn scaled<U: Into<u32>>(&self, by: U) -> u32 {
+        self.area() * by.into()
+    }
+}
+
+impl<T> Generic<T> {
+    fn volume(&self) -> u32 {
+        8
+    }
+
+    fn scaled<U>(&self, _: U) -> u32 {
+        9
+    }
+}
+
+#[device]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Level(u32);
+
+impl Level {
+    fn max(self, _: Level) -> Level {
+        Level(5)
+    }
+}
+
+/// Not `Copy`, so a closure that uses it up must own it.
+#[device]
+struct Token(u32);
+
+#[device]
+fn spend(token: Token) -> u32 {
+    token.0
+}
+
+#[device]
+struct Pointer<'a>(&'a u32);
+
+#[device]
+fn bump<T: std::ops::AddAssign + Copy>(values: &mut [T; 3], by: T) {
+    let mut i = 0;
+    values[i] += {
+        i += 1;
+        by
+    };
+    values[i + 1] += by;
 }
 
 #[device]
@@ -106,6 +166,14 @@ enum Side {
     Right,
     Over(u32),
     Under(u32),
+    Near { by: u32 },
+    Far { by: u32 },
+}
+
+#[device]
+enum Either<A, B> {
+    First(A),
+    Second(B),
 }
 
 cases! {
@@ -117,6 +185,30 @@ cases! {
     fn a_users_trait_with_the_name_of_a_builtin(x) -> [f32; 5] {
         let y = x as f32;
         [y.sqrt(), root(y), y.abs(), x.abs() as f32, Root::abs(y)]
+    }
+
+    fn variants_under_their_siblings_names(x) -> [u32; 6] {
+        let x = x % 3;
+        [renamed::unit(x), renamed::built(x), renamed::matched(x), renamed::braces(x), renamed::generic(x), Generic(x).area()]
+    }
+
+    fn the_order_of_a_compound_assignment_depends_on_what_rustc_sees(x) -> [[u32; 3]; 3] {
+        let ([mut generic, mut plain, mut borrowed], mut i) = ([[1; 3]; 3], 0);
+        bump(&mut generic, x);
+        plain[i] += { i += 1; x };
+        borrowed[i] += { i += 1; &x };
+        generic[i] += 1;
+        [generic, plain, borrowed]
+    }
+
+    fn a_closure_borrows_only_the_fields_that_it_names(x) -> u32 {
+        let mut pair = (Token(x), Token(1));
+        let mut grow = || { pair.0.0 += 1; pair.0.0 };
+        for _ in 0..3 {
+            pair.1.0 += grow();
+        }
+        pair.0.0 += 1;
+        spend(pair.0) + spend(pair.1)
     }
 
     fn an_inherent_method_wins_over_a_traits(x) -> (u32, u32, u32) {
@@ -160,12 +252,35 @@ never_wrong! {
     fn an_unmarked_method_hides_a_traits(x) { Unmarked(*x).area() }
     fn an_unmarked_method_hides_a_generic_one(x) { Unmarked(*x).scaled(2_u8) }
     fn an_unmarked_function_hides_a_traits(x) { Unmarked::area(&Unmarked(*x)) }
-    fn a_unit_variant_under_a_siblings_name(x) { renamed::unit(*x) }
-    fn a_variant_built_under_a_siblings_name(x) { renamed::built(*x) }
+    fn an_unmarked_method_hides_a_default(x) { Unmarked(*x).volume() }
+    fn an_unmarked_method_of_a_generic_type_hides_a_default(x) { Generic(*x).volume() }
+    fn an_unmarked_method_of_a_generic_type_hides_a_generic_one(x) { Generic(*x).scaled(2_u8) }
+    fn an_unmarked_method_hides_one_of_cores(x) { Level(*x).max(Level(1)).0 }
+    fn an_unmarked_function_has_the_name_of_one_of_cores(x) { min(*x, 1) }
+    fn a_closure_consumes_what_is_then_assigned(x) {
+        let mut token = Token(*x);
+        let later = || spend(token);
+        token = Token(50);
+        later() + spend(token)
+    }
+    fn a_closure_reads_through_a_field_that_a_loop_assigns(x) {
+        let (mut pointer, mut total) = (Pointer(x), 0);
+        let read = || *pointer.0;
+        for _ in 0..2 {
+            total += read();
+            pointer.0 = &50;
+        }
+        total + *pointer.0
+    }
+}
+
+fn min(a: u32, b: u32) -> u32 {
+    a + b
 }
 
 mod renamed {
-    use super::Side::{self, Left as Right, Over as Under};
+    use super::Either::{self, First as Second};
+    use super::Side::{self, Left as Right, Near as Far, Over as Under};
 
     #[anykern::device]
     pub(super) fn unit(x: u32) -> u32 {
@@ -178,5 +293,26 @@ mod renamed {
     #[anykern::device]
     pub(super) fn built(x: u32) -> u32 {
         if let Side::Over(n) = Under(x) { n + 10 } else { 0 }
+    }
+
+    #[anykern::device]
+    pub(super) fn matched(x: u32) -> u32 {
+        match &(0, [Side::Over(3), Side::Under(4), Side::Near { by: 5 }][x as usize]) {
+            (_, Under(n) | Far { by: n }) if *n > 0 => *n,
+            _ => 0,
+        }
+    }
+
+    #[anykern::device]
+    pub(super) fn braces(x: u32) -> u32 {
+        matches!(Far { by: x }, Side::Near { .. }).into()
+    }
+
+    #[anykern::device]
+    pub(super) fn generic(x: u32) -> u32 {
+        let Second(n) = (if x > 0 { Either::First(x) } else { Either::Second(true) }) else {
+            return 9;
+        };
+        n
     }
 }
