@@ -24,6 +24,7 @@ pub use anykern_core::lang::{Atomic, AtomicInteger, AtomicNumber, Float, Shareab
 pub use anykern_core::types::DeviceType;
 pub use anykern_library::{algo, fft, linalg, random};
 pub use anykern_macros::{DeviceType, device, kernel, parallel};
+pub use anykern_runtime::{Arguments, Bundle, BundleBuilder, BundledKernel, Source, Target};
 pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
     MissingBackend, Number, Recording, Result, Shape, ShapeOf, Summable, View, ViewMut,
@@ -37,7 +38,7 @@ pub mod prelude {
 /// What the macros' expansions refer to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::{Array, ArrayMut, Device, Number, Result, Shape, Summable};
+    pub use crate::{Array, ArrayMut, Device, Number, Result, Shape, Source, Summable};
     pub use anykern_core::__private::*;
     pub use anykern_runtime::{Argument, Launch, parallel};
 }
@@ -54,6 +55,7 @@ mod manual {
 
     pages! {
         debugging: "../docs/debugging.md", loops: "../docs/loops.md", random: "../docs/random.md",
+        bundles: "../docs/bundles.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
         algo: "../docs/algo.md", linalg: "../docs/linalg.md", fft: "../docs/fft.md",

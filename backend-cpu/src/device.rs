@@ -10,6 +10,10 @@ use anykern_core::backend::{
 };
 use anykern_core::ir::Module;
 
+/// What modules may use, with any instruction set.
+pub const CAPABILITIES: Capabilities =
+    Capabilities { lanes: true, fast_functions: false, widest_run: 0, ..Capabilities::ALL };
+
 /// Lists the one device, or says why no machine code can run here.
 pub fn probe() -> Result<Vec<DeviceInfo>, DriverError> {
     let best =
@@ -57,16 +61,13 @@ pub struct Cpu {
     isa: Isa,
     tuning: Tuning,
     info: DeviceInfo,
-    capabilities: Capabilities,
 }
 
 impl Cpu {
     /// The processor must have the instruction set.
     pub(crate) fn new(isa: Isa, tuning: Tuning) -> Cpu {
         assert!(isa.is_available());
-        let capabilities =
-            Capabilities { lanes: true, fast_functions: false, widest_run: 0, ..Capabilities::ALL };
-        Cpu { isa, tuning, info: describe(isa), capabilities }
+        Cpu { isa, tuning, info: describe(isa) }
     }
 }
 
@@ -80,7 +81,7 @@ impl Backend for Cpu {
     }
 
     fn capabilities(&self) -> &Capabilities {
-        &self.capabilities
+        &CAPABILITIES
     }
 
     fn emit(&self, module: &Module) -> Result<Code, DriverError> {

@@ -22,6 +22,6 @@ mod tests;
 mod vectorise;
 mod x86;
 
-pub use device::{Cpu, listing, open, probe};
+pub use device::{CAPABILITIES, Cpu, listing, open, probe};
 pub use memory::Memory;
 pub use program::Program;

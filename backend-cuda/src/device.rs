@@ -10,6 +10,7 @@ use anykern_core::backend::{
     Backend, Capabilities, Code, Command, DeviceInfo, DeviceKind, DriverError, Sequence, Span,
 };
 use anykern_core::ir::Module;
+use anykern_core::target::Offer;
 use cudarc::driver::sys::{
     CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUpointer_attribute,
 };
@@ -32,11 +33,12 @@ pub fn open(ordinal: usize) -> Result<Cuda, DriverError> {
         let why = format!("there is no CUDA device {ordinal}: the last is {last}");
         return Err(DriverError::Unavailable(why));
     }
-    let Found { device, info, target, has_watchdog } = all.swap_remove(ordinal);
+    let Found { device, info, target, capability, has_watchdog } = all.swap_remove(ordinal);
     Ok(Cuda {
         context: Arc::new(Context::new(Driver::get()?, device)?),
         info,
         target,
+        capability,
         has_watchdog,
         idle_staging: Mutex::default(),
     })
@@ -46,6 +48,8 @@ struct Found {
     device: CUdevice,
     info: DeviceInfo,
     target: Target,
+    /// The major and the minor compute capability.
+    capability: [u32; 2],
     has_watchdog: bool,
 }
 
@@ -65,17 +69,19 @@ fn survey() -> Result<Vec<Found>, DriverError> {
 fn describe(driver: &Driver, ordinal: i32) -> Result<Found, DriverError> {
     use CUdevice_attribute::{
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR,
+        CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as MINOR,
         CU_DEVICE_ATTRIBUTE_INTEGRATED as INTEGRATED,
         CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT as TIMEOUT,
     };
     let (mut device, mut name, mut memory) = (0, [0; 256], 0);
-    let (mut major, mut integrated, mut timeout) = (0, 0, 0);
+    let (mut major, mut minor, mut integrated, mut timeout) = (0, 0, 0, 0);
     // SAFETY: the pointers are valid for the calls, and the name's length is its buffer's.
     unsafe {
         call!(driver, cuDeviceGet(&mut device, ordinal))?;
         call!(driver, cuDeviceGetName(name.as_mut_ptr(), name.len() as i32, device))?;
         call!(driver, cuDeviceTotalMem_v2(&mut memory, device))?;
         call!(driver, cuDeviceGetAttribute(&mut major, MAJOR, device))?;
+        call!(driver, cuDeviceGetAttribute(&mut minor, MINOR, device))?;
         call!(driver, cuDeviceGetAttribute(&mut integrated, INTEGRATED, device))?;
         call!(driver, cuDeviceGetAttribute(&mut timeout, TIMEOUT, device))?;
     }
@@ -94,7 +100,8 @@ fn describe(driver: &Driver, ordinal: i32) -> Result<Found, DriverError> {
         kind: if integrated == 0 { DeviceKind::DiscreteGpu } else { DeviceKind::IntegratedGpu },
         memory: Some(memory as u64),
     };
-    Ok(Found { device, info, target, has_watchdog: timeout != 0 })
+    let capability = [major, minor].map(i32::unsigned_abs);
+    Ok(Found { device, info, target, capability, has_watchdog: timeout != 0 })
 }
 
 /// An open CUDA device.
@@ -102,6 +109,8 @@ pub struct Cuda {
     context: Arc<Context>,
     info: DeviceInfo,
     target: Target,
+    /// The major and the minor compute capability.
+    capability: [u32; 2],
     has_watchdog: bool,
     idle_staging: Mutex<Vec<Staging>>,
 }
@@ -165,6 +174,10 @@ impl Backend for Cuda {
 
     fn has_watchdog(&self) -> bool {
         self.has_watchdog
+    }
+
+    fn offer(&self) -> Offer {
+        crate::ahead::offer(self.capability)
     }
 
     fn emit(&self, module: &Module) -> Result<Code, DriverError> {

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
 
+mod ahead;
 mod context;
 mod device;
 mod driver;
@@ -13,5 +14,6 @@ mod program;
 pub mod ptx;
 mod staging;
 
+pub use ahead::EMITTER;
 pub use device::{Cuda, Fence, Memory, open, probe};
 pub use program::Program;

@@ -8,6 +8,7 @@ use crate::staging::Staging;
 use crate::{arithmetic_test, process, turns};
 use anykern_core::backend::{Backend, Build, Capabilities, Code, DeviceInfo, DriverError, Span};
 use anykern_core::ir::{Module, Type};
+use anykern_core::target::Offer;
 use opencl3::context::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
 use opencl3::error_codes::{CL_INVALID_BUFFER_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::types::{CL_BLOCKING, cl_context_properties, cl_event, cl_program};
@@ -184,6 +185,10 @@ impl Backend for OpenCl {
 
     fn has_watchdog(&self) -> bool {
         self.found.has_watchdog
+    }
+
+    fn offer(&self) -> Offer {
+        crate::ahead::offer(&self.found.dialect)
     }
 
     fn emit(&self, module: &Module) -> Result<Code, DriverError> {

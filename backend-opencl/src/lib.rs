@@ -5,6 +5,7 @@
 //!
 //! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
 
+mod ahead;
 mod arithmetic_test;
 mod device;
 mod discovery;
@@ -15,6 +16,7 @@ pub mod source;
 mod staging;
 mod turns;
 
+pub use ahead::EMITTER;
 pub use device::{Fence, Memory, OpenCl, open, open_with};
 pub use discovery::probe;
 pub use kernel::Program;

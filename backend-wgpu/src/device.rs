@@ -12,6 +12,7 @@ use anykern_core::backend::{
 };
 use anykern_core::ir::Module;
 use anykern_core::legalise;
+use anykern_core::target::Offer;
 use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
@@ -57,8 +58,7 @@ impl Wgpu {
                 0
             },
             atomic64: capabilities.atomic64,
-            // A few of its 80 levels are left for our helpers and its own.
-            max_nesting: info.name.starts_with("llvmpipe").then_some(74),
+            max_nesting: info.name.starts_with("llvmpipe").then_some(Dialect::LAVAPIPE_NESTING),
             ..Dialect::PORTABLE
         };
         let (queue, read_buffers, copier) =
@@ -157,6 +157,10 @@ impl Backend for Wgpu {
 
     fn capabilities(&self) -> &Capabilities {
         &self.capabilities
+    }
+
+    fn offer(&self) -> Offer {
+        crate::ahead::offer(self.dialect, self.driver.vulkan.is_some())
     }
 
     fn emit(&self, module: &Module) -> Result<Code, DriverError> {

@@ -13,7 +13,10 @@
 //! A kernel with [`Code::scratch`] has that buffer as its last binding, and [`TURN_PARAMS`] as its
 //! last parameters.
 //!
-//! What else the build must know is in comments, which keeps [`Code`] one text.
+//! What else the build must know is in comments, which keeps [`Code`] one text. Code that was
+//! translated ahead of time is those comments alone, a zero byte, and its SPIR-V.
+//!
+//! Bundles hold such code, so none of this may change.
 
 use std::fmt::Write;
 

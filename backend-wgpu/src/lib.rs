@@ -5,6 +5,7 @@
 //!
 //! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
 
+mod ahead;
 mod bind_groups;
 mod device;
 mod discovery;
@@ -23,6 +24,7 @@ mod trial;
 mod vulkan;
 pub mod wgsl;
 
+pub use ahead::EMITTER;
 pub use device::{Memory, Wgpu};
 pub use discovery::{open, open_portable, open_with, probe};
 pub use program::Program;

@@ -53,9 +53,10 @@ fn compile(
     cache: Option<wgpu::PipelineCache>,
 ) -> Result<Program, DriverError> {
     let damaged = || DriverError::Bug("the code of a kernel is not our WGSL".into());
-    let text = std::str::from_utf8(&code.bytes).map_err(|_| damaged())?;
+    let mut parts = code.bytes.splitn(2, |&byte| byte == 0);
+    let text = str::from_utf8(parts.next().unwrap_or_default()).map_err(|_| damaged())?;
     let notes = Notes::read(text).ok_or_else(damaged)?;
-    let module = shader_module(driver, code, text, notes.exact)?;
+    let module = shader_module(driver, code, text, parts.next(), notes.exact)?;
     let tables = upload(driver, &notes.tables)?;
     let values_size = interface::values_size(code.bindings.len(), code.params.len());
     let uniform_size = (!notes.immediate).then_some(values_size);
@@ -109,6 +110,7 @@ fn shader_module(
     driver: &Driver,
     code: &Code,
     text: &str,
+    spirv: Option<&[u8]>,
     exact: bool,
 ) -> Result<wgpu::ShaderModule, DriverError> {
     let (device, label) = (&driver.device, Some(&*code.entry));
@@ -132,6 +134,10 @@ fn shader_module(
             error
         });
     };
+    let words = match spirv {
+        Some(bytes) => bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect(),
+        None => crate::vulkan::translate(text)?,
+    };
     let entry = wgpu::PassthroughShaderEntryPoint {
         name: (&code.entry).into(),
         workgroup_size: code.group.into(),
@@ -139,7 +145,7 @@ fn shader_module(
     let source = wgpu::ShaderModuleDescriptorPassthrough {
         label,
         entry_points: vec![entry].into(),
-        spirv: Some(vulkan.translate(text, exact)?.into()),
+        spirv: Some(vulkan.adapt(words, exact).into()),
         ..Default::default()
     };
     // SAFETY: as above. naga has validated the module, and the emitter made its bindings.

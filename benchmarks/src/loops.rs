@@ -77,7 +77,7 @@ fn run_stencil(bench: &Bench) -> Result<Outcome> {
 type Side<'a, const N: usize> = &'a dyn Fn(&mut Buffer<f32, N>) -> anykern::Result<f32>;
 
 /// Both sides must leave the same bits.
-fn compare<const N: usize>(
+pub(crate) fn compare<const N: usize>(
     bench: &Bench,
     work: Work,
     shape: [usize; N],
@@ -95,7 +95,7 @@ fn compare<const N: usize>(
         }));
     }
     if results[0] != results[1] {
-        return Err("the loop and the kernel differ".into());
+        return Err("the two sides differ".into());
     }
     let times = race(&mut turns, if bench.small { Effort::GLANCE } else { Effort::FINAL })?;
     let baseline = Some(("#[kernel]".into(), times[1]));

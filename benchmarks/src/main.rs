@@ -2,6 +2,7 @@
 //! ratios. `docs/performance.md` has the method and the figures.
 
 mod baseline;
+mod bundles;
 mod check;
 mod contest;
 mod data;

@@ -1,7 +1,7 @@
 //! Which workloads a run asks for.
 
 use crate::contest::{Bench, Outcome};
-use crate::{Result, library, loops, overheads, workloads};
+use crate::{Result, bundles, library, loops, overheads, workloads};
 
 pub(crate) struct Workload {
     pub(crate) name: &'static str,
@@ -24,6 +24,7 @@ const SECTIONS: &[(&str, &[Workload])] = &[
     ("library", library::fft::ALL),
     ("library", library::random::ALL),
     ("loops", loops::ALL),
+    ("bundles", bundles::ALL),
 ];
 
 /// The workloads that any of the filters names, or all if there is none, each with its section.

@@ -6,6 +6,7 @@
 //! devices and says why if there are none, and `open(ordinal) -> Result<impl Backend, DriverError>`.
 
 use crate::ir::{Module, Type};
+use crate::target::Offer;
 use std::fmt;
 use std::ops::Range;
 
@@ -26,6 +27,11 @@ pub trait Backend: Send + Sync + 'static {
 
     /// What its modules may use.
     fn capabilities(&self) -> &Capabilities;
+
+    /// The code of bundles that it can be given. One that takes none runs their IR.
+    fn offer(&self) -> Offer {
+        Offer::default()
+    }
 
     /// Whether the system may kill a dispatch that runs for seconds, as display drivers do.
     fn has_watchdog(&self) -> bool {

@@ -82,6 +82,18 @@ pub struct Signature {
     pub grid_rank: Option<usize>,
 }
 
+impl Signature {
+    /// Whether the kernel tells the axes of its group apart, so that the group needs the grid's.
+    pub fn asks_about_group_axes(&self) -> bool {
+        self.inputs.iter().any(|input| {
+            matches!(
+                input,
+                Input::LocalCoordinate(_) | Input::GroupCoordinate(_) | Input::GroupExtent(_)
+            )
+        })
+    }
+}
+
 /// One argument of a launch.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {

@@ -12,6 +12,8 @@ pub mod advice;
 
 pub mod backend;
 
+pub mod bundle;
+
 pub mod emit;
 
 pub mod front;
@@ -40,12 +42,16 @@ pub mod printing;
 
 mod soft;
 
+pub mod target;
+
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
 
 pub mod types;
 
 pub mod validate;
+
+mod wire;
 
 /// What the macros' expansions refer to, but for launches.
 #[doc(hidden)]

@@ -14,7 +14,7 @@ extern crate self as anykern;
 mod __private {
     pub(crate) use anykern_core::__private::*;
     pub(crate) use anykern_runtime::{
-        Argument, Array, ArrayMut, Device, Launch, Number, Result, Shape, Summable,
+        Argument, Array, ArrayMut, Device, Launch, Number, Result, Shape, Source, Summable,
     };
 }
 

@@ -114,6 +114,12 @@ pub enum Error {
         /// What its compiler printed, if anything.
         log: String,
     },
+    /// A bundle cannot be built or read, or has no code for a launch.
+    #[non_exhaustive]
+    Bundle {
+        /// Why, and what would help.
+        message: String,
+    },
     /// A fault in anykern itself.
     #[non_exhaustive]
     Bug {
@@ -137,6 +143,7 @@ impl fmt::Display for Error {
             Error::Shape { message }
             | Error::Argument { message }
             | Error::Unrecordable { message }
+            | Error::Bundle { message }
             | Error::NoDevice { message } => f.write_str(message),
             Error::Empty { kernel } => {
                 write!(f, "`{kernel}` has no values to compare, so there is no minimum or maximum")

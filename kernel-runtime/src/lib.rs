@@ -4,6 +4,7 @@
 
 mod array;
 mod buffer;
+mod bundle;
 mod cache;
 mod device;
 mod error;
@@ -24,6 +25,7 @@ pub use anykern_core::backend::DeviceKind;
 pub use anykern_core::types::{Number, Summable};
 pub use array::{Array, ArrayMut};
 pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
+pub use bundle::{Arguments, Bundle, BundleBuilder, BundledKernel, Source, Target};
 pub use device::{Device, MissingBackend};
 pub use error::{Error, Result};
 pub use launch::{Argument, Launch, parallel};

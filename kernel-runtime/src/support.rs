@@ -28,6 +28,14 @@ pub fn check_limit(what: &'static str, needed: u64, limit: u64) -> Result<(), Er
     Error::check_limit(what, needed, limit)
 }
 
+/// The names of the targets of bundles that a device runs, the best first.
+pub fn targets(device: &Device) -> Vec<String> {
+    match &device.offer().languages[..] {
+        [] => vec![crate::Target::Cpu.to_string()],
+        languages => languages.iter().map(ToString::to_string).collect(),
+    }
+}
+
 /// What a device can do, to choose a schedule by. No result may depend on it.
 pub fn capabilities(device: &Device) -> &'static Capabilities {
     device.capabilities(true)

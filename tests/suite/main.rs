@@ -1,5 +1,6 @@
 //! The conformance suite: each test runs on every backend, and compares bits with plain Rust.
 
+mod bundles;
 mod cases;
 mod check;
 mod language;

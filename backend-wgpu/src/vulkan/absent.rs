@@ -22,7 +22,13 @@ impl Vulkan {
         match *self {}
     }
 
-    pub(crate) fn translate(&self, _: &str, _: bool) -> Result<Vec<u32>, DriverError> {
+    pub(crate) fn adapt(&self, _: Vec<u32>, _: bool) -> Vec<u32> {
         match *self {}
     }
+}
+
+pub(crate) fn translate(_: &str) -> Result<Vec<u32>, DriverError> {
+    Err(DriverError::Unavailable(
+        "SPIR-V is made only on Linux, Windows, Android and FreeBSD".into(),
+    ))
 }

@@ -113,28 +113,31 @@ impl Vulkan {
             .map_err(|why| failed("create_device_from_hal", why))
     }
 
-    /// Validates WGSL, and gives it as SPIR-V with no checks of naga's own.
-    pub(crate) fn translate(&self, wgsl: &str, exact: bool) -> Result<Vec<u32>, DriverError> {
-        let refused = |log| DriverError::Call { call: "naga", code: "invalid WGSL".into(), log };
-        let module =
-            front::wgsl::parse_str(wgsl).map_err(|why| refused(why.emit_to_string(wgsl)))?;
-        let info = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all())
-            .validate(&module)
-            .map_err(|why| refused(why.emit_to_string(wgsl)))?;
-        let options = spv::Options {
-            lang_version: (1, 5),
-            flags: spv::WriterFlags::empty(),
-            zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
-            force_loop_bounding: false,
-            emit_int_div_checks: false,
-            ..Default::default()
-        };
-        let words =
-            spv::write_vec(&module, &info, &options, None).map_err(|why| failed("naga", why))?;
-        let mut words = words::with_group_barriers(&words::without_initialisers(&words));
+    /// Fits a [translated](translate) module to this driver.
+    pub(crate) fn adapt(&self, mut words: Vec<u32>, exact: bool) -> Vec<u32> {
         if self.keeps_calls {
             calls::keep_if_large(&mut words);
         }
-        Ok(if exact { exact::decorate(&words, &self.controls) } else { words })
+        if exact { exact::decorate(&words, &self.controls) } else { words }
     }
+}
+
+/// Validates WGSL, and gives it as SPIR-V with no checks of naga's own.
+pub(crate) fn translate(wgsl: &str) -> Result<Vec<u32>, DriverError> {
+    let refused = |log| DriverError::Call { call: "naga", code: "invalid WGSL".into(), log };
+    let module = front::wgsl::parse_str(wgsl).map_err(|why| refused(why.emit_to_string(wgsl)))?;
+    let info = valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all())
+        .validate(&module)
+        .map_err(|why| refused(why.emit_to_string(wgsl)))?;
+    let options = spv::Options {
+        lang_version: (1, 5),
+        flags: spv::WriterFlags::empty(),
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        force_loop_bounding: false,
+        emit_int_div_checks: false,
+        ..Default::default()
+    };
+    let words =
+        spv::write_vec(&module, &info, &options, None).map_err(|why| failed("naga", why))?;
+    Ok(words::with_group_barriers(&words::without_initialisers(&words)))
 }

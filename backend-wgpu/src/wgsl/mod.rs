@@ -44,6 +44,9 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    /// A few of its 80 levels are left for our helpers and its own.
+    pub(crate) const LAVAPIPE_NESTING: u32 = 74;
+
     /// Right on every adapter that has what the module uses.
     pub const PORTABLE: Dialect = Dialect {
         hides_floats: true,

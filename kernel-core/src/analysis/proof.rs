@@ -72,14 +72,14 @@ impl<'a> Prover<'a> {
 
 /// What a launch must satisfy to use a fast variant.
 #[derive(Default)]
-pub struct Condition(Vec<Clause>);
+pub struct Condition(pub(crate) Vec<Clause>);
 
 /// Some parameters by position, each with its least and greatest bits.
 type Intervals = Vec<(usize, (u64, u64))>;
 
-struct Clause {
-    graph: Graph,
-    claims: Vec<(Node, Range)>,
+pub(crate) struct Clause {
+    pub(crate) graph: Graph,
+    pub(crate) claims: Vec<(Node, Range)>,
     /// The parameters that matter, as they were in the launch that the variant was made for.
     proven: Intervals,
     /// The same for the last launch that needed a solution, and the answer. Most launches repeat.
@@ -87,6 +87,12 @@ struct Clause {
 }
 
 impl Clause {
+    /// One that is known to hold for no launch yet.
+    pub(crate) fn unproven(graph: Graph, claims: Vec<(Node, Range)>) -> Clause {
+        let proven: Intervals = graph.params().map(|position| (position, (1, 0))).collect();
+        Clause { graph, claims, latest: Mutex::new((proven.clone(), false)), proven }
+    }
+
     fn holds(&self, params: &[(u64, u64)]) -> bool {
         let within = |&(at, (least, greatest)): &(usize, (u64, u64))| {
             least <= params[at].0 && params[at].1 <= greatest

@@ -46,7 +46,7 @@ pub use reduce::BLOCK;
 pub use tally::Tally;
 
 use crate::ir::Module;
-use crate::kernel::Signature;
+use crate::kernel::{Input, Signature};
 use entry::Entry;
 
 /// A device module that is not yet optimised or legalised, and how to call it.
@@ -127,6 +127,25 @@ pub fn map(thread: &Module, signature: &Signature, plan: Plan) -> Mapped {
         }
     }
     entry.finish()
+}
+
+/// The least and the greatest value of an input in a grid that is not empty, unless it comes from
+/// elsewhere than the grid and the group.
+pub fn bounds_in_grid(input: Input, grid: &[usize], group: GroupShape) -> Option<(u64, u64)> {
+    let threads = || grid.iter().product::<usize>() as u64;
+    let (size, extent) = (|| u64::from(group.size()), |axis| u64::from(group.extent(axis)));
+    Some(match input {
+        Input::Index => (0, threads() - 1),
+        Input::Coordinate(axis) => (0, grid[axis] as u64 - 1),
+        Input::GridExtent(axis) => (grid[axis] as u64, grid[axis] as u64),
+        Input::LocalIndex => (0, size() - 1),
+        Input::LocalCoordinate(axis) => (0, extent(axis) - 1),
+        Input::GroupIndex => (0, threads() / size() - 1),
+        Input::GroupCoordinate(axis) => (0, grid[axis] as u64 / extent(axis) - 1),
+        Input::GroupSize => (size(), size()),
+        Input::GroupExtent(axis) => (extent(axis), extent(axis)),
+        Input::Len(_) | Input::Extent { .. } | Input::Cell { .. } | Input::Total(_) => return None,
+    })
 }
 
 /// The multiplier `m` and shift `s` for which `n / divisor` is `((2n × m) >> 32) >> s`, where `n` is

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 /// A global array of 32-bit cells that a kernel changes by one atomic operation, and never reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tally {
-    pub(super) binding: u32,
+    pub(crate) binding: u32,
     op: AtomicOp,
     /// The operand that changes nothing.
     identity: u32,

@@ -202,6 +202,8 @@ impl Kernel<'_> {
         let (ak, name, visibility) = (self.ak, &self.function.sig.ident, &self.function.vis);
         let direct = self.verbs(visibility, None);
         let configured = self.verbs(visibility, Some(&quote!(&self,)));
+        let (marker, generics) = (self.marker(), self.generics());
+        let (result, where_clause) = (self.result.iter(), &generics.where_clause);
         quote! {
             /// A launch whose device, grid and group can be chosen.
             #[must_use]
@@ -212,6 +214,11 @@ impl Kernel<'_> {
                 /// Prepares a launch on this device.
                 #visibility fn on(device: &#ak::Device) -> Launcher {
                     Launcher(#ak::Launch::on(device))
+                }
+
+                /// The kernel, to be compiled without a device: to text, or into a bundle.
+                #visibility fn source #generics() -> #ak::Source<#(#result)*> #where_clause {
+                    #ak::Source::__of::<#marker>()
                 }
                 #direct
             }

@@ -3,6 +3,7 @@
 use crate::{Error, Result, cache};
 use anykern_core::backend::{self, Backend, Capabilities, Code, DeviceInfo, Sequence};
 use anykern_core::ir::Module;
+use anykern_core::target::Offer;
 use smallvec::SmallVec;
 use std::any::Any;
 use std::sync::Mutex;
@@ -27,10 +28,12 @@ pub(crate) type Spans<'a, M = Memory> = SmallVec<[backend::Span<'a, M>; 20]>;
 pub(crate) trait Driver: Send + Sync {
     fn info(&self) -> &DeviceInfo;
     fn capabilities(&self) -> &Capabilities;
+    fn offer(&self) -> Offer;
     fn has_watchdog(&self) -> bool;
     fn emit(&self, module: &Module) -> Result<Code>;
     fn listing(&self, module: &Module) -> Result<Option<String>>;
     fn build(&self, code: &Code) -> Result<Program>;
+    unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program>;
     fn allocate(&self, size: u64) -> Result<Memory>;
     unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory>;
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()>;
@@ -92,6 +95,10 @@ impl<B: Backend> Driver for Erased<B> {
         self.backend.capabilities()
     }
 
+    fn offer(&self) -> Offer {
+        self.backend.offer()
+    }
+
     fn has_watchdog(&self) -> bool {
         self.backend.has_watchdog()
     }
@@ -106,6 +113,12 @@ impl<B: Backend> Driver for Erased<B> {
 
     fn build(&self, code: &Code) -> Result<Program> {
         Ok(Program(Box::new(cache::build(&self.backend, code).map_err(Error::from_driver)?)))
+    }
+
+    unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program> {
+        // SAFETY: the caller keeps the same contract.
+        let program = unsafe { self.backend.load(code, binary) };
+        Ok(Program(Box::new(program.map_err(Error::from_driver)?)))
     }
 
     fn allocate(&self, size: u64) -> Result<Memory> {

@@ -24,6 +24,7 @@ pub(crate) use {
 use crate::Result;
 use anykern_core::backend::{Capabilities, DeviceInfo, DeviceKind};
 use anykern_core::legalise;
+use anykern_core::target::Offer;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Mutex;
@@ -44,6 +45,7 @@ struct State {
     capabilities: Capabilities,
     /// The same, for a launch whose spans are not all aligned for runs.
     capabilities_unaligned: Capabilities,
+    offer: Offer,
     /// What the empty spans of a launch refer to.
     placeholder: Memory,
     pool: Mutex<pool::Pool>,
@@ -71,6 +73,7 @@ impl Device {
             info,
             capabilities_unaligned: Capabilities { widest_run: 0, ..capabilities.clone() },
             capabilities,
+            offer: driver.offer(),
             placeholder: driver.allocate(16)?,
             driver,
             pool: Mutex::default(),
@@ -130,6 +133,10 @@ impl Device {
 
     pub(crate) fn capabilities(&self, aligned: bool) -> &'static Capabilities {
         if aligned { &self.0.capabilities } else { &self.0.capabilities_unaligned }
+    }
+
+    pub(crate) fn offer(&self) -> &'static Offer {
+        &self.0.offer
     }
 
     pub(crate) fn empty_span(&self) -> Span<'static> {

@@ -48,7 +48,7 @@ impl Dump {
     }
 
     /// A launch goes on if its dump fails, but says so.
-    fn bytes(&self, extension: &str, bytes: &[u8]) {
+    pub(super) fn bytes(&self, extension: &str, bytes: &[u8]) {
         static WARNING: Once = Once::new();
         let Some(stem) = &self.0 else { return };
         let path = stem.with_added_extension(extension);

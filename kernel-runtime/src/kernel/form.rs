@@ -38,6 +38,8 @@ pub(crate) struct Form {
 /// A form that is ready to launch with one plan.
 pub(crate) struct Variant {
     pub(crate) plan: Plan,
+    /// What it was made for, which decides the form of its parameters.
+    pub(crate) target: &'static Capabilities,
     pub(crate) params: Vec<Source>,
     pub(crate) scalars: Vec<usize>,
     pub(crate) program: Program,
@@ -98,6 +100,11 @@ impl Form {
         Form { profile, module, variants: Chain::default() }
     }
 
+    /// For a kernel whose programs are stored.
+    pub(super) fn of_profile(profile: Profile) -> Form {
+        Form { profile, module: None, variants: Chain::default() }
+    }
+
     /// `aligned` says whether every span of the launch starts at a multiple of 16 bytes.
     pub(crate) fn variant(
         &self,
@@ -151,7 +158,7 @@ impl Form {
         let code = if afresh { emit() } else { cache::get_or_make(key, emit) }?;
         dump.code(device, &module, &code)?;
         let program = device.driver().build(&code)?;
-        Ok(Variant { plan, params, scalars, program, pace: Mutex::default() })
+        Ok(Variant { plan, target: capabilities, params, scalars, program, pace: Mutex::default() })
     }
 }
 

@@ -35,6 +35,11 @@ pub(super) struct Inspector {
 }
 
 impl Prepared {
+    /// One from a bundle has none, and so gets no dry run.
+    pub(crate) fn has_source(&self) -> bool {
+        self.inspector.source.is_some()
+    }
+
     /// For a user's kernel that is not specialised for its group.
     pub(crate) fn inspection(
         &self,

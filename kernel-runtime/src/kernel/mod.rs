@@ -10,11 +10,13 @@ mod dump;
 mod form;
 mod inspector;
 mod pace;
+mod stored;
 mod values;
-mod worker;
+pub(crate) mod worker;
 
 pub(crate) use form::{Form, Variant};
 pub(crate) use pace::Pace;
+pub(crate) use stored::{Bundled, Request};
 
 use crate::{Device, Error, Result, cache, lock};
 use anykern_core::ir::{Module, Type};
@@ -29,6 +31,7 @@ use inspector::{Inspector, Source};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::TypeId;
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
+use stored::Stored;
 
 /// A kernel that is lowered and optimised.
 pub(crate) struct Prepared {
@@ -43,6 +46,8 @@ pub(crate) struct Prepared {
     pub(crate) cells: Vec<Vec<CellAt>>,
     /// The host types of the arguments and the result, once they are known to fit the signature.
     pub(crate) accepted_types: Vec<OnceLock<TypeId>>,
+    /// Its programs, if it comes from a bundle with no IR.
+    pub(crate) stored: Option<Stored>,
     forms: Chain<Forms>,
     derived: Chain<(Derivation, Slot)>,
     partials: [OnceLock<Partials>; 3],
@@ -62,6 +67,12 @@ enum Derivation {
     /// With the function at this address.
     Merged(usize),
     FoldingWithItself,
+}
+
+impl Derivation {
+    fn merged(function: &'static Prepared) -> Derivation {
+        Derivation::Merged(std::ptr::from_ref(function).addr())
+    }
 }
 
 type Slot = OnceLock<Result<Prepared>>;
@@ -105,6 +116,7 @@ impl Prepared {
             kernel,
             needs_group: false,
             needs_values: &[],
+            stored: None,
             forms: Chain::default(),
             derived: Chain::default(),
             partials: Default::default(),
@@ -180,7 +192,7 @@ impl Prepared {
 
     /// This kernel, merging what it returns into a running total.
     pub(crate) fn merged(&self, function: &'static Prepared) -> Result<&Prepared> {
-        let how = Derivation::Merged(std::ptr::from_ref(function).addr());
+        let how = Derivation::merged(function);
         self.derive(how, || Prepared::new(function.as_merge()?.after(&self.kernel))?.optimised())
     }
 
@@ -222,6 +234,9 @@ impl Prepared {
 
     /// The fastest form for a launch whose inputs lie in these intervals.
     pub(crate) fn form(&self, device: &Device, inputs: &[(u64, u64)]) -> Result<&Form> {
+        if let Some(stored) = &self.stored {
+            return Ok(stored.form());
+        }
         let find = || self.forms.iter().find(|forms| forms.device == *device);
         let forms = find().unwrap_or_else(|| {
             let _compiling = lock(&self.compiling);

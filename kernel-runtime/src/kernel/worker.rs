@@ -10,7 +10,7 @@ use std::thread;
 const STACK_BYTES: usize = 64 << 20;
 
 /// What `job` gives. If it panics, that is an [`Error::Bug`].
-pub(super) fn run<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+pub(crate) fn run<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let mut job = Some(job);
     let mut once = || job.take().expect("it runs on one thread or the other")();
     let joined = thread::scope(|scope| {

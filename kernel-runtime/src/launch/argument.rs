@@ -1,7 +1,7 @@
 //! One argument of a launch.
 
 use crate::array::{Array, ArrayMut, Place};
-use crate::host::HostSlice;
+use crate::host::{ElementType, HostSlice};
 use anykern_core::types::DeviceType;
 
 /// A borrowed value or array, with its type erased. A launch checks it against the kernel.
@@ -22,6 +22,19 @@ impl<'a> Argument<'a> {
     pub fn value<T: DeviceType>(value: &'a T) -> Self {
         let place = Place::Host(HostSlice::new(std::slice::from_ref(value)));
         Argument { place, role: Role::Value }
+    }
+
+    /// Its type and its shape and, if it is a value, its bytes as a device stores them.
+    pub(crate) fn sample(&self) -> (&'static ElementType, &[usize], Option<Vec<u8>>) {
+        let value = match &self.place {
+            Place::Host(value) if self.role == Role::Value => {
+                let mut bytes = vec![0; value.device_size() as usize];
+                value.encode(0..1, &mut bytes);
+                Some(bytes)
+            }
+            _ => None,
+        };
+        (self.place.element(), self.place.shape(), value)
     }
 
     /// An array that the kernel reads.

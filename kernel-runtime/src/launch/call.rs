@@ -12,7 +12,7 @@ use crate::kernel::Prepared;
 use crate::recording::tape;
 use crate::shape::{self, Extents};
 use crate::{Device, Error, Result, lock};
-use anykern_core::kernel::{Input, Parameter, Passing};
+use anykern_core::kernel::{Parameter, Passing};
 use anykern_core::mapping::GroupShape;
 use anykern_core::types::DataType;
 
@@ -51,7 +51,7 @@ impl Call {
             tape::refuse(format_args!("the printing of kernel `{}`", kernel.name()))?;
         }
         let log = Log::new(specialised, &device, threads)?;
-        let inspected = (device.backend() == "check").then_some(kernel);
+        let inspected = (device.backend() == "check" && kernel.has_source()).then_some(kernel);
         let call = Call { kernel: specialised, inspected, device, grid, threads, group, log };
         call.inspect(arguments.iter().map(|argument| &argument.place))?;
         Ok(call)
@@ -154,7 +154,8 @@ fn check_types(
     let fits = |position: usize, given: &ElementType, expected: &DataType| {
         let accepted = &kernel.accepted_types[position];
         accepted.get() == Some(&given.id)
-            || ((given.describe)() == *expected && (accepted.get_or_init(|| given.id), true).1)
+            || ((given.describe)().is_stored_like(expected)
+                && (accepted.get_or_init(|| given.id), true).1)
     };
     for (position, (argument, parameter)) in arguments.iter().zip(parameters).enumerate() {
         let role = match parameter.passing {
@@ -176,8 +177,10 @@ fn check_types(
                 Role::Read => "an array",
                 Role::Write => "a mutable array",
             };
-            let (parameter, ty) = (&parameter.name, (element.name)());
-            let message = format!("`{parameter}` of kernel `{name}` cannot be {given} of `{ty}`");
+            let (argument, ty) = (&parameter.name, (element.name)());
+            let message = format!(
+                "`{argument}` of kernel `{name}` cannot be {given} of `{ty}`: it is `{parameter}`"
+            );
             return Err(Error::Argument { message });
         }
         if let Passing::View { rank, .. } = parameter.passing
@@ -193,7 +196,11 @@ fn check_types(
     }
     match result {
         Some(result) if !fits(parameters.len(), result, &kernel.signature().result) => {
-            let message = format!("kernel `{name}` does not return `{}`", (result.name)());
+            let message = format!(
+                "kernel `{name}` does not return `{}`, but `{}`",
+                (result.name)(),
+                kernel.signature().result
+            );
             Err(Error::Argument { message })
         }
         _ => Ok(()),
@@ -263,12 +270,7 @@ fn choose_group(
         );
         return Err(shape_error(kernel, problem));
     };
-    let by_axis = kernel.signature().inputs.iter().any(|input| {
-        matches!(
-            input,
-            Input::LocalCoordinate(_) | Input::GroupCoordinate(_) | Input::GroupExtent(_)
-        )
-    });
+    let by_axis = kernel.signature().asks_about_group_axes();
     if group.is_empty() || (group.len() != grid.len() && (by_axis || group.len() != 1)) {
         let problem =
             format_args!("the group {group:?} must have as many axes as the grid {grid:?}");

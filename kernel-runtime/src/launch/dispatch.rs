@@ -49,7 +49,7 @@ impl<'a> Pass<'a> {
         let dispatch = |piece: Piece| {
             let mut params = SmallVec::<[u64; 32]>::new();
             params.extend(self.params(variant, &piece, record));
-            let params = legalise::parameters(self.job().capabilities, &params);
+            let params = legalise::parameters(variant.target, &params);
             self.device.note_queued(0)?;
             // SAFETY: `KernelSource` promises that the kernel stays inside arguments that fit its
             // signature, which `Call` has checked, and the form's condition holds for these inputs.
@@ -77,7 +77,7 @@ impl<'a> Pass<'a> {
             most.is_none_or(|most| piece.group_count() <= most).then(|| Command::Launch {
                 program: &variant.program,
                 bindings: self.all_spans(scalars, record).to_vec(),
-                params: legalise::parameters(self.job().capabilities, &params).into_owned(),
+                params: legalise::parameters(variant.target, &params).into_owned(),
                 groups: piece.groups,
             })
         };

@@ -18,6 +18,7 @@ mod staging;
 pub use argument::Argument;
 pub(crate) use recorded::RecordedLaunch;
 
+use crate::array::Place;
 use crate::host::{self, ElementType};
 use crate::kernel::Prepared;
 use crate::recording::tape;
@@ -61,7 +62,7 @@ impl Launch {
 
     /// Runs the kernel. With only buffers for arrays, it is queued.
     pub fn run<K: KernelSource>(&self, arguments: &mut [Argument<'_>]) -> Result<()> {
-        Call::new(self, Prepared::of::<K>()?, arguments, None)?.run(arguments, None)
+        self.run_prepared(Prepared::of::<K>()?, arguments)
     }
 
     /// What each thread returns, in row-major order.
@@ -69,25 +70,22 @@ impl Launch {
         &self,
         arguments: &mut [Argument<'_>],
     ) -> Result<Vec<R>> {
-        let call = self.returning::<K, R>(arguments)?;
-        let run = |results: host::HostSlice<'_>| call.run(arguments, Some(results));
-        // SAFETY: a launch that collects sets every result, and reads none.
-        unsafe { host::filled_vec(&call.device, call.threads, run) }
+        self.collect_prepared(Prepared::of::<K>()?, arguments)
     }
 
     /// The sum of what the threads return, added in an order that depends on their number alone.
     pub fn sum<K: KernelSource, R: Summable>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
-        self.total::<K, R>(arguments, Reduction::Sum)
+        self.total(Prepared::of::<K>()?, arguments, Reduction::Sum)
     }
 
     /// The least of what the threads return. NaN is passed over, unless all are NaN.
     pub fn min<K: KernelSource, R: Number>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
-        self.total::<K, R>(arguments, Reduction::Min)
+        self.total(Prepared::of::<K>()?, arguments, Reduction::Min)
     }
 
     /// The greatest of what the threads return. NaN is passed over, unless all are NaN.
     pub fn max<K: KernelSource, R: Number>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
-        self.total::<K, R>(arguments, Reduction::Max)
+        self.total(Prepared::of::<K>()?, arguments, Reduction::Max)
     }
 
     /// What the threads return, and `identity`, merged by the function `M` in an order that depends
@@ -97,27 +95,77 @@ impl Launch {
         identity: R,
         arguments: &mut [Argument<'_>],
     ) -> Result<R> {
+        self.reduce_prepared(Prepared::of::<K>()?, Prepared::of::<M>()?, identity, arguments)
+    }
+}
+
+/// The same for a kernel that has no type, since it may come from a bundle.
+impl Launch {
+    pub(crate) fn with_device(self, device: &Device) -> Self {
+        Launch { device: Some(device.clone()), ..self }
+    }
+
+    pub(crate) fn given_group(&self) -> Option<&[usize]> {
+        self.group.as_deref()
+    }
+
+    /// Where it will run, if its arguments agree on that.
+    pub(crate) fn device_for(&self, arguments: &[Argument<'_>]) -> Result<Device> {
+        let mut homes = arguments.iter().filter_map(|argument| match &argument.place {
+            Place::Device(region) => Some(region.device()),
+            Place::Host(_) => None,
+        });
+        self.device.as_ref().or_else(|| homes.next()).cloned().map_or_else(Device::best, Ok)
+    }
+
+    pub(crate) fn run_prepared(
+        &self,
+        kernel: &'static Prepared,
+        arguments: &mut [Argument<'_>],
+    ) -> Result<()> {
+        Call::new(self, kernel, arguments, None)?.run(arguments, None)
+    }
+
+    pub(crate) fn collect_prepared<R: DeviceType>(
+        &self,
+        kernel: &'static Prepared,
+        arguments: &mut [Argument<'_>],
+    ) -> Result<Vec<R>> {
+        let call = self.returning::<R>(kernel, arguments)?;
+        let run = |results: host::HostSlice<'_>| call.run(arguments, Some(results));
+        // SAFETY: a launch that collects sets every result, and reads none.
+        unsafe { host::filled_vec(&call.device, call.threads, run) }
+    }
+
+    pub(crate) fn reduce_prepared<R: DeviceType>(
+        &self,
+        kernel: &'static Prepared,
+        function: &'static Prepared,
+        identity: R,
+        arguments: &mut [Argument<'_>],
+    ) -> Result<R> {
         let mut total: SmallVec<[u8; 128]> = smallvec![0; R::LAYOUT.size];
         identity.encode(&mut total);
-        self.returning::<K, R>(arguments)?.merge(arguments, Prepared::of::<M>()?, &mut total)?;
+        self.returning::<R>(kernel, arguments)?.merge(arguments, function, &mut total)?;
         host::decode_one(&total, 0)
     }
 
-    fn total<K: KernelSource, R: Summable>(
+    pub(crate) fn total<R: Summable>(
         &self,
+        kernel: &'static Prepared,
         arguments: &mut [Argument<'_>],
         reduction: Reduction,
     ) -> Result<R> {
         let mut result: SmallVec<[u8; 128]> = smallvec![0; R::LAYOUT.size];
-        self.returning::<K, R>(arguments)?.reduce(arguments, reduction, &mut result)?;
+        self.returning::<R>(kernel, arguments)?.reduce(arguments, reduction, &mut result)?;
         host::decode_one(&result, 0)
     }
 
-    fn returning<K: KernelSource, R: DeviceType>(
+    fn returning<R: DeviceType>(
         &self,
+        kernel: &'static Prepared,
         arguments: &[Argument<'_>],
     ) -> Result<Call> {
-        let kernel = Prepared::of::<K>()?;
         tape::refuse(format_args!("fetching what kernel `{}` returns", kernel.name()))?;
         Call::new(self, kernel, arguments, Some(ElementType::of::<R>()))
     }

@@ -5,10 +5,10 @@ use super::call::Call;
 use super::staging::Staging;
 use crate::array::Place;
 use crate::device::{Span, Spans};
-use crate::kernel::{Form, Prepared, Variant};
+use crate::kernel::{Form, Prepared, Request, Variant};
 use crate::{Device, Error, Result};
 use anykern_core::kernel::Input;
-use anykern_core::mapping::{ExtraBinding, GroupShape, Job, Plan};
+use anykern_core::mapping::{self, ExtraBinding, GroupShape, Job, Plan};
 use smallvec::SmallVec;
 
 /// The least and the greatest bits of each of a signature's inputs.
@@ -36,7 +36,6 @@ impl<'a> Pass<'a> {
     ) -> Result<Self> {
         let Call { kernel, device, grid, group, .. } = call;
         let group = group.unwrap_or_else(|| GroupShape::new(&[1]));
-        let (size, extent) = (u64::from(group.size()), |axis| u64::from(group.extent(axis)));
         let mut values = Values::default();
         let mut pass = Pass::bound_by(device, kernel, grid, |input| match input {
             Input::Cell { argument, cell } => {
@@ -46,13 +45,7 @@ impl<'a> Pass<'a> {
             Input::Extent { argument, axis } => {
                 exactly(arguments[argument].place.shape()[axis] as u64)
             }
-            Input::LocalIndex => (0, size - 1),
-            Input::LocalCoordinate(axis) => (0, extent(axis) - 1),
-            Input::GroupIndex => (0, call.threads as u64 / size - 1),
-            Input::GroupCoordinate(axis) => (0, grid[axis] as u64 / extent(axis) - 1),
-            Input::GroupSize => exactly(size),
-            Input::GroupExtent(axis) => exactly(extent(axis)),
-            _ => unreachable!("`bound_by` gives the other inputs"),
+            _ => mapping::bounds_in_grid(input, grid, group).expect("`bound_by` gives the totals"),
         })?;
 
         if let Some(log) = &call.log {
@@ -156,10 +149,18 @@ impl<'a> Pass<'a> {
     }
 
     /// Spans that are bound after this must be aligned.
-    pub(super) fn compile(&self, plan: Plan) -> Result<&'static Variant> {
+    pub(super) fn compile(&mut self, plan: Plan) -> Result<&'static Variant> {
         let largest = self.spans.iter().map(|span| span.size).max().unwrap_or(0);
         Error::check_limit(ARRAY_BYTES, largest, self.job().capabilities.max_binding_bytes)?;
-        self.form.variant(self.kernel, self.device, plan, self.aligned)
+        let Pass { kernel, device, grid, aligned, .. } = *self;
+        let Some(stored) = &kernel.stored else {
+            return self.form.variant(kernel, device, plan, aligned);
+        };
+        let bytes = &|binding: u32| self.spans[binding as usize].size;
+        let request = Request { plan, inputs: &self.inputs, aligned, bytes };
+        let (form, variant) = stored.variant(kernel, device, grid, request)?;
+        self.form = form;
+        Ok(variant)
     }
 }
 

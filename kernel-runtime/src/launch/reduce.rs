@@ -81,8 +81,8 @@ impl Call {
         let mut taint = self.reduce_blocks(arguments, &pass, all, combiner, partials.span())?;
         drop(pass);
         while count > 1 && count * size > HOST_SHARE {
-            let (kernel, folded) =
-                (self.kernel.folding(reduction)?, count.div_ceil(Partials::FAN_IN));
+            let kernel = self.kernel.folding(reduction)?;
+            let folded = count.div_ceil(kernel.fan_in(Partials::FAN_IN));
             partials = self.fold(kernel, &partials, [count, folded], size, &mut taint)?;
             count = folded;
         }
@@ -101,7 +101,8 @@ impl Call {
         function: &'static Prepared,
         total: &mut [u8],
     ) -> Result<()> {
-        let (folding, fan_in) = (function.folding_with_itself()?, function.as_merge()?.fan_in());
+        let folding = function.folding_with_itself()?;
+        let fan_in = folding.fan_in(function.as_merge()?.fan_in());
         if function.signature().result != self.kernel.signature().result {
             let (function, kernel) = (function.name(), self.kernel.name());
             let message = format!("`{function}` does not merge what kernel `{kernel}` returns");
@@ -124,7 +125,7 @@ impl Call {
 
         // The tree is made one subtree at a time, from a power of two of the totals.
         let (count, per_block) = (Merge::totals(threads) + 1, Merge::totals(BLOCK.into()));
-        let width = match Plan::should_stage(pass.job()) {
+        let width = match self.kernel.should_stage(pass.job()) {
             true => count.next_power_of_two().max(per_block),
             false => 1 << (TOTALS_BYTES / size).max(per_block).ilog2(),
         };
@@ -187,7 +188,7 @@ impl Call {
         combiner: Combiner,
         partials: Span<'_>,
     ) -> Result<Taint> {
-        if Plan::should_stage(pass.job()) {
+        if self.kernel.should_stage(pass.job()) {
             return self.in_two_passes(arguments, pass, combiner, partials);
         }
         let mut pass = pass.reborrow().with_kernel(combiner.around(self.kernel)?)?;

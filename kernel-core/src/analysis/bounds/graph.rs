@@ -10,9 +10,9 @@ const SHRINKING_ROUNDS: usize = 2;
 
 /// A position in a [`Graph`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Node(u32);
+pub(crate) struct Node(pub(crate) u32);
 
-/// How one range follows from those of earlier nodes.
+/// How one range follows from those of earlier nodes. Bundles store these, so none may change its meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Rule {
     /// A parameter of the entry function.
@@ -42,7 +42,7 @@ pub(crate) enum Rule {
 }
 
 impl Rule {
-    fn sources(&mut self) -> [Option<&mut Node>; 2] {
+    pub(crate) fn sources(&mut self) -> [Option<&mut Node>; 2] {
         match self {
             Rule::Param(_) | Rule::Between(..) | Rule::Nothing => [None, None],
             Rule::Unary(_, a) | Rule::Convert(_, a) | Rule::Turns(a) => [Some(a), None],
@@ -59,7 +59,7 @@ impl Rule {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Graph(Vec<(Rule, Type)>);
+pub(crate) struct Graph(pub(crate) Vec<(Rule, Type)>);
 
 /// The range of each node of a graph.
 pub(crate) struct Solution(Vec<Range>);

@@ -6,12 +6,11 @@
 mod facts;
 mod graph;
 
-pub(crate) use graph::{Graph, Node, Solution};
+pub(crate) use graph::{Graph, Node, Rule, Solution};
 
 use super::shape::{Definitions, each_flow};
 use crate::ir::{Address, Binary, Block, Cell, Exit, Inst, Label, Module, Op, Space, Value};
 use facts::{Facts, Rules};
-use graph::Rule;
 use rustc_hash::FxHashMap;
 
 pub(crate) struct Bounds {
