@@ -3,6 +3,7 @@
 mod bundles;
 mod cases;
 mod check;
+mod command;
 mod language;
 mod library;
 mod loops;
