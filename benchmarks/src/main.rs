@@ -26,7 +26,7 @@ const USAGE: &str = "\
 usage: anykern-benchmarks [--against TOOL] [--fast-math] [--small] [WORKLOAD...]
 
   ANYKERN_DEVICE   the device to measure; without it, the best one
-  --against TOOL   the baseline: cuda, opencl, wgsl, ispc, ispc-avx2 or none; by default the device's own
+  --against TOOL   the baseline: cuda, opencl, wgsl, ispc, ispc-avx2, rayon or none; by default the device's own
   --fast-math      `fast_math` kernels against fast-math baselines, and not exact against exact
   --small          sizes that test the results, and say nothing about speed
   WORKLOAD         runs only the workloads whose names contain this, or a whole section, such as kernels";

@@ -17,9 +17,9 @@ fn every_workload_checks_out() {
     let built_in: Vec<_> = built_in.iter().filter(|it| it.1).map(|it| it.0).collect();
     // The interpreter would take minutes over the smallest class of EP.
     for device in anykern_core::testing::devices(&built_in).iter().filter(|&it| it != "check") {
-        // The other baselines need a compiler that may not be installed.
+        // CUDA C++ and ISPC need a compiler that may not be installed.
         let has_baseline = device.starts_with("opencl") || device.starts_with("wgpu");
-        let against: &[_] = if has_baseline { &[] } else { &["--against", "none"] };
+        let against: &[_] = if has_baseline { &[] } else { &["--against", "rayon"] };
         for which in [&[][..], &["--fast-math", "nbody", "black-scholes", "matmul naive"]] {
             let output = benchmarks(device, &[against, which].concat());
             let error = String::from_utf8_lossy(&output.stderr);

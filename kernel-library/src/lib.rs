@@ -2,6 +2,8 @@
 //!
 //! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
 
+#![allow(clippy::needless_range_loop, reason = "kernels count, so that arrays become registers")]
+
 pub mod algo;
 pub mod fft;
 pub mod linalg;

@@ -6,6 +6,7 @@ pub(crate) mod compile;
 mod cuda;
 mod ispc;
 mod opencl;
+mod plain;
 mod vendor;
 #[cfg(feature = "wgpu")]
 mod wgsl;
@@ -59,6 +60,7 @@ pub(crate) fn open(name: Option<&str>, device: &Device) -> Result<Option<Box<dyn
         "wgsl" => Box::new(wgsl::Wgsl::open(device.name())?),
         "ispc" => Box::new(ispc::Ispc::open(true)?),
         "ispc-avx2" => Box::new(ispc::Ispc::open(false)?),
+        "rayon" => Box::new(plain::Plain),
         "none" => return Ok(None),
         other => return Err(format!("there is no baseline called {other:?}; see --help").into()),
     }))

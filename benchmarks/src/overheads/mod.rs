@@ -1,9 +1,10 @@
 //! What it costs to launch, to replay, to move host arrays and to start, and how speed holds up
-//! with size. All of them run saxpy.
+//! with size. Most of them run saxpy.
 
 mod bare;
 mod first_result;
 mod launches;
+mod memcpy;
 mod rival;
 mod scaling;
 mod transfers;
@@ -28,6 +29,8 @@ pub(crate) const ALL: &[Workload] = &[
     workload("saxpy on host arrays", transfers::saxpy_on_host),
     workload("first result, cold", first_result::cold),
     workload("first result, warm", first_result::warm),
+    workload("copying against memcpy", memcpy::copying),
+    workload("a triad against memcpy", memcpy::triads),
     workload("saxpy, ten times the size", scaling::stream),
     workload("sum, ten times the size", scaling::reduction),
 ];

@@ -20,7 +20,7 @@ fn normal_cdf(d: f32) -> f32 {
 }
 
 #[device]
-fn call_price(spot: f32, strike: f32, years: f32, rate: f32, volatility: f32) -> f32 {
+pub(crate) fn call_price(spot: f32, strike: f32, years: f32, rate: f32, volatility: f32) -> f32 {
     let spread = volatility * years.sqrt();
     let d = ((spot / strike).ln() + (rate + 0.5 * volatility * volatility) * years) / spread;
     spot * normal_cdf(d) - strike * (-rate * years).exp() * normal_cdf(d - spread)

@@ -9,7 +9,7 @@ use anykern::prelude::*;
 const LIMIT: u32 = 256;
 
 #[device]
-fn escape_time([i, j]: [usize; 2], pitch: f32, limit: u32) -> u32 {
+pub(crate) fn escape_time([i, j]: [usize; 2], pitch: f32, limit: u32) -> u32 {
     let (cx, cy) = (j as f32 * pitch - 2.0, i as f32 * pitch - 1.25);
     let (mut x, mut y, mut count) = (0.0, 0.0, 0);
     while count < limit && x * x + y * y <= 4.0 {

@@ -4,9 +4,9 @@
 /// Makes two kernels of each function: one in the module `exact`, and one in `fast`.
 macro_rules! exact_and_fast {
     ($(fn $name:ident $parameters:tt $(-> $result:ty)? { $($body:tt)* })*) => {
-        mod exact {
+        pub(super) mod exact {
             use super::*;
-            $(#[kernel] pub(super) fn $name $parameters $(-> $result)? { $($body)* })*
+            $(#[kernel] pub(crate) fn $name $parameters $(-> $result)? { $($body)* })*
         }
 
         mod fast {
@@ -41,6 +41,15 @@ mod transpose;
 
 use crate::selection::{Workload, workload};
 use stream::{double, single};
+
+/// The functions that plain Rust calls too.
+pub(crate) mod on_host {
+    pub(crate) use super::black_scholes::call_price;
+    pub(crate) use super::mandelbrot::escape_time;
+    pub(crate) use super::nbody::{Body, gravity};
+    pub(crate) use super::npb_ep::exact::gaussian_pairs;
+    pub(crate) use super::particles::{Particle, exact::advance};
+}
 
 pub(crate) const ALL: &[Workload] = &[
     workload("copy f32", single::run_copy),

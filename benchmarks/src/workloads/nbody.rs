@@ -12,7 +12,7 @@ const SOFTENING: f32 = 1e-3;
 
 #[derive(Clone, Copy, DeviceType, Pod, Zeroable)]
 #[repr(C)]
-struct Body {
+pub(crate) struct Body {
     x: f32,
     y: f32,
     z: f32,
@@ -21,7 +21,7 @@ struct Body {
 
 #[device]
 #[allow(clippy::needless_range_loop, reason = "it is indexed, as its baseline is")]
-fn gravity(me: &Body, bodies: &[Body], softening: f32) -> [f32; 3] {
+pub(crate) fn gravity(me: &Body, bodies: &[Body], softening: f32) -> [f32; 3] {
     let mut sum = [0.0; 3];
     for j in 0..bodies.len() {
         let other = bodies[j];

@@ -12,7 +12,7 @@ const STEP: f32 = 1e-3;
 
 #[derive(Clone, Copy, Debug, DeviceType, Pod, Zeroable)]
 #[repr(C)]
-struct Particle {
+pub(crate) struct Particle {
     position: [f32; 3],
     velocity: [f32; 3],
     drag: f32,
