@@ -84,7 +84,7 @@ fn scan(bench: &Bench) -> Result<Outcome> {
         on_gpu: cub("exclusive_scan_u32", &[], &[n]),
         on_cpu: ("rayon", &in_two_passes),
     }
-    .play(bench, |x| algo::exclusive_scan(x))
+    .play(bench, algo::exclusive_scan)
 }
 
 fn sort(bench: &Bench) -> Result<Outcome> {
@@ -109,5 +109,5 @@ fn sort(bench: &Bench) -> Result<Outcome> {
         on_gpu: cub("sort_u32", &[], &[n]),
         on_cpu: ("rayon", &|keys| keys.par_sort()),
     }
-    .play(bench, |keys| algo::sort(keys))
+    .play(bench, algo::sort)
 }

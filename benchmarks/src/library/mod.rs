@@ -13,6 +13,8 @@ use anykern::{Buffer, DeviceKind, DeviceType};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::cell::RefCell;
 
+type HostJob<'a, T> = &'a dyn Fn(&mut [T]);
+
 /// One job that writes an array, and the rivals that do it too.
 struct Match<'a, T, const N: usize> {
     work: Work,
@@ -24,7 +26,7 @@ struct Match<'a, T, const N: usize> {
     check: &'a dyn Fn(&[T]) -> Result<()>,
     on_gpu: Routine<'a>,
     /// A crate's name, and the job done with it on all threads.
-    on_cpu: (&'static str, &'a dyn Fn(&mut [T])),
+    on_cpu: (&'static str, HostJob<'a, T>),
 }
 
 impl<T: DeviceType + Pod, const N: usize> Match<'_, T, N> {

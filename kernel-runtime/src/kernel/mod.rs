@@ -59,6 +59,7 @@ pub(crate) struct Prepared {
 
 /// How one kernel is made from another.
 #[derive(Clone, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "a launch makes one, and must not allocate")]
 enum Derivation {
     Values(values::Cells),
     Group(GroupShape),
