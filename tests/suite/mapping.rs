@@ -128,7 +128,7 @@ fn mix_tiles(t: Thread, x: &u32, rounds: u32) -> u32 {
 #[kernel]
 fn reverse_groups(t: Thread, x: &mut u32) {
     let mut tile = t.shared::<[u32; 256]>();
-    if t.local_index() % 3 != 0 {
+    if !t.local_index().is_multiple_of(3) {
         tile[t.local_index()] = *x;
     }
     t.barrier();
