@@ -202,8 +202,8 @@ impl Backend for StandIn {
         &self,
         commands: &[Command<'_, Memory, Self::Program>],
     ) -> Result<Option<Box<dyn Sequence>>, DriverError> {
-        // SAFETY: they are used only while the caller of `queue` keeps them alive.
         let keep = |span: &Span<'_, Memory>| Span {
+            // SAFETY: they are used only while the caller of `queue` keeps them alive.
             memory: unsafe { &*from_ref(span.memory) },
             offset: span.offset,
             size: span.size,
