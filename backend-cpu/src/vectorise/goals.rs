@@ -46,7 +46,9 @@ pub(super) struct Edge {
 
 impl<T: Target> Vectoriser<'_, T> {
     pub(super) fn open(&mut self, goal: Option<Goal>, results: Vec<(Type, Shape)>) {
-        let drains = goal.is_none_or(|goal| self.shapes.is_divergent(goal));
+        // No lane waits at a doomed goal, even where both arms of a varying `If` lead to it.
+        let drains =
+            goal.is_none_or(|goal| self.shapes.is_divergent(goal) && !self.flow.is_doomed(goal));
         self.opened.push(Open {
             goal,
             results,

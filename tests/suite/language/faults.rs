@@ -51,3 +51,34 @@ fn the_line_is_inside_the_helper() {
         assert!(error.contains(&format!("faults.rs:{}", line::HERE)), "on {device}: {error}");
     }
 }
+
+#[test]
+fn both_arms_lead_to_a_panic_unless_they_return() {
+    #[kernel]
+    fn case(x: &u32, out: &mut u32, table: &[u32]) {
+        let left = if x % 2 == 0 {
+            for n in table {
+                if n == x {
+                    return *out = 1;
+                }
+            }
+            x / 3
+        } else {
+            for n in table {
+                if n + 1 == *x {
+                    return *out = 2;
+                }
+            }
+            x * 5
+        };
+        panic!("{left} is left");
+    }
+
+    for device in crate::devices() {
+        let mut out = [0; 4];
+        case::on(&device).run(&[2, 3, 4, 5], &mut out, &[2, 4]).unwrap();
+        assert_eq!(out, [1, 2, 1, 2], "on {device}");
+        let error = case::on(&device).run(&[2, 3, 7, 5], &mut out, &[2, 4]).unwrap_err();
+        assert!(error.to_string().contains("35 is left"), "on {device}: {error}");
+    }
+}
