@@ -19,6 +19,7 @@
 //! The manual is the folder `docs` of this crate, and starts at `language.md`.
 
 pub mod math;
+pub mod profile;
 
 pub use anykern_core::lang::{Atomic, AtomicInteger, AtomicNumber, Float, Shareable, Thread};
 pub use anykern_core::types::DeviceType;
@@ -59,6 +60,6 @@ mod manual {
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
         algo: "../docs/algo.md", linalg: "../docs/linalg.md", fft: "../docs/fft.md",
-        math: "../docs/math.md"
+        math: "../docs/math.md", profiling: "../docs/profiling.md"
     }
 }

@@ -6,8 +6,10 @@ use crate::graph::Graph;
 use crate::program::{self, Program};
 use crate::ptx::{self, Target};
 use crate::staging::Staging;
+use crate::timer::Events;
 use anykern_core::backend::{
     Backend, Capabilities, Code, Command, DeviceInfo, DeviceKind, DriverError, Sequence, Span,
+    Timer,
 };
 use anykern_core::ir::Module;
 use anykern_core::target::Offer;
@@ -196,6 +198,14 @@ impl Backend for Cuda {
     unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program, DriverError> {
         // SAFETY: the caller's promise.
         unsafe { Program::load(&self.context, code, binary.to_vec()) }
+    }
+
+    fn spilled_bytes(&self, program: &Program) -> u64 {
+        program.local_bytes(&self.context).unwrap_or(0)
+    }
+
+    fn timer(&self) -> Result<Option<Box<dyn Timer<Self>>>, DriverError> {
+        Ok(Some(Box::new(Events::new(self, &self.context)?)))
     }
 
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {

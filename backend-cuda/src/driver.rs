@@ -6,9 +6,9 @@
 use anykern_core::backend::DriverError;
 use cudarc::driver::sys::{
     self, CUDA_KERNEL_NODE_PARAMS_st, CUDA_MEMCPY3D_st, CUDA_MEMSET_NODE_PARAMS_st, CUcontext,
-    CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUgraph, CUgraphExec,
-    CUgraphNode, CUjit_option, CUjitInputType, CUlinkState, CUmodule, CUpointer_attribute,
-    CUstream,
+    CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
+    CUgraphExec, CUgraphNode, CUjit_option, CUjitInputType, CUlinkState, CUmodule,
+    CUpointer_attribute, CUstream,
 };
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
@@ -84,6 +84,7 @@ driver_functions! {
     cuLinkDestroy(CUlinkState);
     cuModuleLoadData(*mut CUmodule, *const u8);
     cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
+    cuFuncGetAttribute(*mut c_int, CUfunction_attribute, CUfunction);
     cuModuleUnload(CUmodule);
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
     cuMemFree_v2(CUdeviceptr);
@@ -117,6 +118,7 @@ driver_functions! {
     cuEventRecord(CUevent, CUstream);
     cuEventQuery(CUevent);
     cuEventSynchronize(CUevent);
+    cuEventElapsedTime(*mut f32, CUevent, CUevent);
     cuEventDestroy_v2(CUevent);
 }
 

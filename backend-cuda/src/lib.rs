@@ -13,6 +13,7 @@ mod graph;
 mod program;
 pub mod ptx;
 mod staging;
+mod timer;
 
 pub use ahead::EMITTER;
 pub use device::{Cuda, Fence, Memory, open, probe};

@@ -7,7 +7,9 @@ use crate::device::{Memory, address};
 use crate::driver::{call, text_in};
 use crate::ptx::MAX_PARAM_BYTES;
 use anykern_core::backend::{Code, DriverError, Span};
-use cudarc::driver::sys::{CUfunction, CUjit_option, CUjitInputType, CUmodule};
+use cudarc::driver::sys::{
+    CUfunction, CUfunction_attribute, CUjit_option, CUjitInputType, CUmodule,
+};
 use std::ffi::{CString, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::{null, null_mut, without_provenance_mut};
@@ -98,6 +100,15 @@ impl Program {
             bindings: code.bindings.iter().map(|used| used.binding).collect(),
             params: code.params.len(),
         })
+    }
+
+    /// The local memory of each thread, for spilled registers and private arrays.
+    pub(crate) fn local_bytes(&self, context: &Context) -> Result<u64, DriverError> {
+        let (mut bytes, _entered) = (0, context.enter()?);
+        let attribute = CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+        // SAFETY: the pointer is valid for the call, and the function is alive.
+        unsafe { call!(context.driver, cuFuncGetAttribute(&mut bytes, attribute, self.function)) }?;
+        Ok(bytes as u64)
     }
 
     /// Lends a pointer to each of the kernel's parameters, as the driver takes them.

@@ -5,8 +5,11 @@ use crate::handle::{Handle, failed, queued};
 use crate::kernel::{Program, foreign_code};
 use crate::source::{self, Dialect};
 use crate::staging::Staging;
+use crate::timer::Events;
 use crate::{arithmetic_test, process, turns};
-use anykern_core::backend::{Backend, Build, Capabilities, Code, DeviceInfo, DriverError, Span};
+use anykern_core::backend::{
+    Backend, Build, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span, Timer,
+};
 use anykern_core::ir::{Module, Type};
 use anykern_core::target::Offer;
 use opencl3::context::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
@@ -38,11 +41,11 @@ pub fn open_with(ordinal: usize, build: Build<OpenCl>) -> Result<OpenCl, DriverE
 
 /// An open OpenCL device.
 pub struct OpenCl {
-    found: Found,
+    pub(crate) found: Found,
     /// Whether builds ask for correctly rounded division, which is an error where it is missing.
     asks_exact_division: bool,
     idle_staging: Mutex<Vec<Staging>>,
-    queue: Handle,
+    pub(crate) queue: Handle,
     context: Handle,
 }
 
@@ -219,6 +222,16 @@ impl Backend for OpenCl {
         }
     }
 
+    fn spilled_bytes(&self, program: &Program) -> u64 {
+        // To a driver for CPUs, private memory is the stack, where it costs little.
+        let is_gpu = self.found.info.kind < DeviceKind::Cpu;
+        if is_gpu { program.private_bytes(self.found.device.id()) } else { 0 }
+    }
+
+    fn timer(&self) -> Result<Option<Box<dyn Timer<Self>>>, DriverError> {
+        Ok(Some(Box::new(Events::new(&self.context, self.found.device.id())?)))
+    }
+
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
         let _turn = turns::take();
         let bytes = usize::try_from(size).map_err(|_| DriverError::OutOfMemory)?;
@@ -332,7 +345,7 @@ impl Backend for OpenCl {
         let _turn = turns::take();
         let offsets = self.found.dialect.offset_type();
         // SAFETY: the caller vouches for the accesses.
-        unsafe { program.launch(&self.queue, offsets, bindings, params, groups) }
+        unsafe { program.launch(&self.queue, offsets, bindings, params, groups) }.map(drop)
     }
 
     fn fence(&self) -> Result<Fence, DriverError> {

@@ -4,6 +4,7 @@ use crate::device::Memory;
 use crate::handle::{Handle, failed, queued};
 use anykern_core::backend::{Code, DriverError, Span};
 use anykern_core::ir::Type;
+use opencl3::types::cl_device_id;
 use opencl3::{command_queue as queue, kernel};
 use std::ffi::CString;
 use std::ptr::{from_ref, null};
@@ -45,7 +46,15 @@ impl Program {
         })
     }
 
-    /// `offsets` is the type in which the kernel takes the start of each span.
+    /// The memory of each thread, for spilled registers and private arrays. Zero if that is not told.
+    pub(crate) fn private_bytes(&self, device: cl_device_id) -> u64 {
+        let _turn = crate::turns::take();
+        let kernel = self.kernel.lock().unwrap_or_else(PoisonError::into_inner).handle.raw();
+        kernel::get_kernel_work_group_info(kernel, device, kernel::CL_KERNEL_PRIVATE_MEM_SIZE)
+            .map_or(0, u64::from)
+    }
+
+    /// Gives the launch's event. `offsets` is the type in which the kernel takes the start of each span.
     ///
     /// # Safety
     /// As for `Backend::launch`.
@@ -56,7 +65,7 @@ impl Program {
         bindings: &[Span<'_, Memory>],
         params: &[u64],
         groups: [u32; 3],
-    ) -> Result<(), DriverError> {
+    ) -> Result<Handle, DriverError> {
         let mut kernel = self.kernel.lock().unwrap_or_else(PoisonError::into_inner);
         for (n, &binding) in self.bindings.iter().enumerate() {
             let Span { memory, offset, .. } = bindings[binding as usize];
@@ -75,7 +84,7 @@ impl Program {
         let event = unsafe {
             queue::enqueue_nd_range_kernel(queue, raw, 3, null(), global, local, 0, null())
         };
-        queued("clEnqueueNDRangeKernel", event).map(drop)
+        queued("clEnqueueNDRangeKernel", event)
     }
 }
 

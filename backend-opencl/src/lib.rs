@@ -14,6 +14,7 @@ mod kernel;
 mod process;
 pub mod source;
 mod staging;
+mod timer;
 mod turns;
 
 pub use ahead::EMITTER;

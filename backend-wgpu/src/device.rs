@@ -4,11 +4,12 @@ use crate::driver::Driver;
 use crate::program::Program;
 use crate::queue::{self, Fence, Queue, Range};
 use crate::staging::Staging;
+use crate::timer::Timestamps;
 use crate::vulkan::Vulkan;
 use crate::wgsl::{self, Dialect};
 use crate::{interface, trial};
 use anykern_core::backend::{
-    Backend, Build, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
+    Backend, Build, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span, Timer,
 };
 use anykern_core::ir::Module;
 use anykern_core::legalise;
@@ -104,6 +105,59 @@ impl Wgpu {
             self.wait(&self.fence()?)?;
             self.driver.buffer(size, usage)
         })
+    }
+
+    /// [`Backend::launch`], perhaps between two timestamps.
+    pub(crate) fn dispatch(
+        &self,
+        program: &Program,
+        bindings: &[Span<'_, Memory>],
+        params: &[u64],
+        groups: [u32; 3],
+        stamps: Option<wgpu::ComputePassTimestampWrites<'_>>,
+    ) -> Result<(), DriverError> {
+        // A launch that wgpu refused would take its whole batch with it.
+        for (count, limit) in groups.into_iter().zip(self.capabilities.max_groups) {
+            DriverError::within("groups along one axis", count.into(), limit.into())?;
+        }
+        let scratch =
+            (program.scratch > 0).then(|| self.scratch_for(program, groups)).transpose()?;
+        let supplied = &program.bindings[..program.bindings.len() - usize::from(scratch.is_some())];
+        let spans = supplied.iter().map(|used| range(bindings[used.binding as usize]));
+        let ranges: Vec<Range> = spans.collect();
+        let written = |n: usize| program.bindings[n].written && ranges[n].size > 0;
+
+        // A kernel reaches bytes through whole words, and wgpu does not let it read a buffer
+        // through one binding and write it through another. Such spans are used through a copy.
+        let mut copies = Vec::new();
+        for (n, range) in ranges.iter().enumerate().filter(|(_, range)| range.size > 0) {
+            DriverError::within(
+                "bytes in one array",
+                range.size,
+                self.capabilities.max_binding_bytes,
+            )?;
+            let clashes = !written(n)
+                && (0..ranges.len()).any(|m| written(m) && ranges[m].buffer == range.buffer);
+            if clashes || range.offset % 4 != 0 {
+                let offset = if range.offset % 4 == 0 { range.offset % 16 } else { 0 };
+                copies.push((n, self.storage((offset + range.size).next_multiple_of(16))?, offset));
+            }
+        }
+        let (mut queue, mut bound) = (self.queue(), Cow::from(&ranges));
+        for &(n, ref buffer, offset) in &copies {
+            self.copy_range(&mut queue, ranges[n], buffer, offset)?;
+            bound.to_mut()[n] = Range { buffer, offset, size: ranges[n].size };
+        }
+        queue.between(&self.driver, stamps, |queue| match &scratch {
+            Some(scratch) => {
+                self.dispatch_in_turns(queue, program, (&bound, scratch), params, groups)
+            }
+            None => queue.dispatch(&self.driver, program, &bound, params, groups),
+        })?;
+        for &(n, ..) in copies.iter().filter(|(n, ..)| written(*n)) {
+            self.copy_range(&mut queue, bound[n], ranges[n].buffer, ranges[n].offset)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn queue(&self) -> MutexGuard<'_, Queue> {
@@ -236,48 +290,11 @@ impl Backend for Wgpu {
         params: &[u64],
         groups: [u32; 3],
     ) -> Result<(), DriverError> {
-        // A launch that wgpu refused would take its whole batch with it.
-        for (count, limit) in groups.into_iter().zip(self.capabilities.max_groups) {
-            DriverError::within("groups along one axis", count.into(), limit.into())?;
-        }
-        let scratch =
-            (program.scratch > 0).then(|| self.scratch_for(program, groups)).transpose()?;
-        let supplied = &program.bindings[..program.bindings.len() - usize::from(scratch.is_some())];
-        let spans = supplied.iter().map(|used| range(bindings[used.binding as usize]));
-        let ranges: Vec<Range> = spans.collect();
-        let written = |n: usize| program.bindings[n].written && ranges[n].size > 0;
+        self.dispatch(program, bindings, params, groups, None)
+    }
 
-        // A kernel reaches bytes through whole words, and wgpu does not let it read a buffer
-        // through one binding and write it through another. Such spans are used through a copy.
-        let mut copies = Vec::new();
-        for (n, range) in ranges.iter().enumerate().filter(|(_, range)| range.size > 0) {
-            DriverError::within(
-                "bytes in one array",
-                range.size,
-                self.capabilities.max_binding_bytes,
-            )?;
-            let clashes = !written(n)
-                && (0..ranges.len()).any(|m| written(m) && ranges[m].buffer == range.buffer);
-            if clashes || range.offset % 4 != 0 {
-                let offset = if range.offset % 4 == 0 { range.offset % 16 } else { 0 };
-                copies.push((n, self.storage((offset + range.size).next_multiple_of(16))?, offset));
-            }
-        }
-        let (mut queue, mut bound) = (self.queue(), Cow::from(&ranges));
-        for &(n, ref buffer, offset) in &copies {
-            self.copy_range(&mut queue, ranges[n], buffer, offset)?;
-            bound.to_mut()[n] = Range { buffer, offset, size: ranges[n].size };
-        }
-        match &scratch {
-            Some(scratch) => {
-                self.dispatch_in_turns(&mut queue, program, (&bound, scratch), params, groups)?
-            }
-            None => queue.dispatch(&self.driver, program, &bound, params, groups)?,
-        }
-        for &(n, ..) in copies.iter().filter(|(n, ..)| written(*n)) {
-            self.copy_range(&mut queue, bound[n], ranges[n].buffer, ranges[n].offset)?;
-        }
-        Ok(())
+    fn timer(&self) -> Result<Option<Box<dyn Timer<Self>>>, DriverError> {
+        Ok(Timestamps::new(self)?.map(|timer| Box::new(timer) as _))
     }
 
     fn fence(&self) -> Result<Fence, DriverError> {

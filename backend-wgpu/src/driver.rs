@@ -29,6 +29,7 @@ impl Driver {
     ) -> Result<Driver, DriverError> {
         let mut wanted = Features::SHADER_F64
             | Features::SHADER_INT64
+            | Features::TIMESTAMP_QUERY
             | Features::SHADER_INT64_ATOMIC_ALL_OPS
             | Features::SHADER_INT64_ATOMIC_MIN_MAX
             | Features::PIPELINE_CACHE;

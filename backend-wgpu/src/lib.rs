@@ -15,6 +15,7 @@ mod program;
 mod queue;
 mod scratch;
 mod staging;
+mod timer;
 mod transfer;
 mod trial;
 #[cfg_attr(

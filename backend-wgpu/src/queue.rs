@@ -177,6 +177,31 @@ impl Queue {
         self.recorded(driver, if groups <= FEW_GROUPS { 1 } else { LONG_COMMAND })
     }
 
+    /// Queues dispatches. With timestamps, they get a pass of their own, in one batch.
+    pub(crate) fn between(
+        &mut self,
+        driver: &Driver,
+        timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'_>>,
+        dispatches: impl FnOnce(&mut Queue) -> Result<(), DriverError>,
+    ) -> Result<(), DriverError> {
+        if timestamp_writes.is_none() {
+            return dispatches(self);
+        }
+        if !self.uniforms.is_empty() {
+            self.submit(driver)?;
+        }
+        self.pass = None;
+        let encoder = self
+            .encoder
+            .get_or_insert_with(|| driver.device.create_command_encoder(&Default::default()));
+        let descriptor = wgpu::ComputePassDescriptor { label: None, timestamp_writes };
+        self.pass = Some(encoder.begin_compute_pass(&descriptor).forget_lifetime());
+        let batch = std::mem::replace(&mut self.batch, usize::MAX);
+        let outcome = dispatches(self);
+        (self.pass, self.batch) = (None, batch);
+        outcome.and_then(|()| self.recorded(driver, 0))
+    }
+
     /// Starts all work so far, and marks its end.
     pub(crate) fn fence(&mut self, driver: &Driver) -> Result<Fence, DriverError> {
         if self.commands > 0 {

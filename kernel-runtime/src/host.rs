@@ -163,6 +163,11 @@ impl<'a> HostSlice<'a> {
         self.element
     }
 
+    /// Where its first element is.
+    pub(crate) fn address(&self) -> usize {
+        self.start.addr()
+    }
+
     /// The size on a device, which may be more than on the host.
     pub(crate) fn device_size(&self) -> u64 {
         (self.len as u64).saturating_mul(self.element.layout.size as u64)

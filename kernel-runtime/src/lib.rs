@@ -14,6 +14,7 @@ mod kernel;
 mod launch;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+pub mod profile;
 mod recording;
 mod shape;
 pub mod support;

@@ -3,7 +3,6 @@
 mod idioms;
 mod indices;
 mod launches;
-mod listing;
 mod transposing;
 
 use crate::Cpu;

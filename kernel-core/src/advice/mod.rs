@@ -123,7 +123,7 @@ impl Launched<'_> {
     fn spills(&self) -> Option<Hint> {
         let bytes = Some(self.spilled_bytes).filter(|&bytes| bytes > 0)?;
         let (at, cause) = match self.largest_private_array() {
-            Some((at, name, size)) if !self.capabilities.lanes && 2 * size >= bytes => {
+            Some((at, name, size)) if !self.capabilities.lanes && 4 * size >= bytes => {
                 (at, format!("since `{name}` is indexed by a variable; make its indices constant"))
             }
             _ => (
@@ -135,7 +135,8 @@ impl Launched<'_> {
         Some(Hint { topic: Topic::SpilledRegisters, at, message })
     }
 
-    /// The first access to it by a variable, its name, and its bytes.
+    /// The last access to it by a variable, its name, and its bytes. Of equals it is the last, since
+    /// a temporary comes before the variable that it is copied to.
     fn largest_private_array(&self) -> Option<(Location, &str, u64)> {
         let mut largest = None;
         for id in self.module.callees_first() {
@@ -147,7 +148,7 @@ impl Launched<'_> {
                     && let size = u64::from(cell.size()) * u64::from(len)
                     && function.as_constant(address.index).is_none()
                     && self.is_users(at)
-                    && largest.is_none_or(|(_, _, known)| size > known)
+                    && largest.is_none_or(|(_, _, known)| size >= known)
                 {
                     largest = Some((at, memory.name.as_str(), size));
                 }

@@ -111,7 +111,7 @@ impl Lowering {
                         |this| this.expr(otherwise).and(Err(UNREACHABLE)),
                     )?;
                 }
-                self.bind(&target.pattern, &place)
+                self.on_line(init.at, |this| this.bind(&target.pattern, &place))
             }
         }
     }

@@ -5,6 +5,7 @@
 
 use super::{Device, Span, helpers};
 use crate::host::HostSlice;
+use crate::profile::{self, Direction};
 use crate::{DeviceKind, Error, Result, lock};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -35,7 +36,7 @@ impl Device {
         if !self.needs_crew(bytes) {
             return Ok(None);
         }
-        self.driver().finish()?;
+        profile::waiting(self)?;
         let threads = MAX_THREADS.min(*CORES as u64).min(bytes / (PART_BYTES / 2));
         let part_bytes = PART_BYTES.min(bytes.div_ceil(threads)) as usize;
         Ok(Some(Crew { threads: threads as usize, part_bytes }))
@@ -98,9 +99,10 @@ impl Part<'_> {
     }
 
     pub(crate) fn upload(self, device: &Device, room: &mut Vec<u8>) -> Result<()> {
-        let offset = self.offset();
-        let bytes = self.slice.bytes(self.elements, room);
-        device.driver().write_aside(self.mirror.memory, offset, bytes)
+        self.profiled(device, Direction::ToDevice, || {
+            let bytes = self.slice.bytes(self.elements.clone(), room);
+            device.driver().write_aside(self.mirror.memory, self.offset(), bytes)
+        })
     }
 
     /// # Safety
@@ -109,6 +111,17 @@ impl Part<'_> {
         let (memory, offset) = (self.mirror.memory, self.offset());
         let read = |bytes: &mut [u8]| device.driver().read_aside(memory, offset, bytes);
         // SAFETY: the caller's promise.
-        unsafe { self.slice.set_bytes(self.elements, room, read) }
+        let copy = || unsafe { self.slice.set_bytes(self.elements.clone(), room, read) };
+        self.profiled(device, Direction::ToHost, copy)
+    }
+
+    fn profiled(
+        &self,
+        device: &Device,
+        way: Direction,
+        copy: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let bytes = self.elements.len() * self.slice.element().layout.size;
+        profile::copying_part(device, way, bytes as u64, self.elements.start == 0, copy)
     }
 }

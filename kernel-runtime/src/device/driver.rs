@@ -6,6 +6,7 @@ use anykern_core::ir::Module;
 use anykern_core::target::Offer;
 use smallvec::SmallVec;
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Mutex;
 
 /// A [`Backend::Memory`].
@@ -50,6 +51,8 @@ pub(crate) trait Driver: Send + Sync {
         groups: [u32; 3],
     ) -> Result<()>;
     fn sequence(&self, commands: Vec<Command<'_>>) -> Result<Option<Box<dyn Sequence>>>;
+    fn spilled_bytes(&self, program: &Program) -> u64;
+    fn timer(&'static self) -> Result<Option<Box<dyn Timer>>>;
     fn fence(&self) -> Result<Fence>;
     fn wait(&self, fence: &Fence) -> Result<()>;
 
@@ -181,6 +184,15 @@ impl<B: Backend> Driver for Erased<B> {
         self.backend.sequence(&typed.collect::<Vec<_>>()).map_err(Error::from_driver)
     }
 
+    fn spilled_bytes(&self, program: &Program) -> u64 {
+        self.backend.spilled_bytes(Self::program(program))
+    }
+
+    fn timer(&'static self) -> Result<Option<Box<dyn Timer>>> {
+        let timer = self.backend.timer().map_err(Error::from_driver)?;
+        Ok(timer.map(|timer| Box::new(ErasedTimer { backend: &self.backend, timer }) as _))
+    }
+
     fn fence(&self) -> Result<Fence> {
         Ok(Fence(Box::new(self.backend.fence().map_err(Error::from_driver)?)))
     }
@@ -202,5 +214,42 @@ impl<B: Backend> Driver for Erased<B> {
         let fence = self.backend.fence().map_err(Error::from_driver)?;
         let earlier = crate::lock(&self.last_fence).replace(fence);
         earlier.map_or(Ok(()), |fence| self.backend.wait(&fence)).map_err(Error::from_driver)
+    }
+}
+
+/// The methods of [`backend::Timer`], under the same contracts.
+pub(crate) trait Timer: Send {
+    unsafe fn launch(
+        &mut self,
+        program: &Program,
+        bindings: &[Span<'_>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<()>;
+    fn laps(&mut self) -> Result<Vec<Range<u64>>>;
+}
+
+struct ErasedTimer<B: Backend> {
+    backend: &'static B,
+    timer: Box<dyn backend::Timer<B>>,
+}
+
+impl<B: Backend> Timer for ErasedTimer<B> {
+    unsafe fn launch(
+        &mut self,
+        program: &Program,
+        bindings: &[Span<'_>],
+        params: &[u64],
+        groups: [u32; 3],
+    ) -> Result<()> {
+        let program = Erased::<B>::program(program);
+        let bindings: Spans<'_, _> = bindings.iter().copied().map(Erased::<B>::span).collect();
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.timer.launch(self.backend, program, &bindings, params, groups) }
+            .map_err(Error::from_driver)
+    }
+
+    fn laps(&mut self) -> Result<Vec<Range<u64>>> {
+        self.timer.laps(self.backend).map_err(Error::from_driver)
     }
 }

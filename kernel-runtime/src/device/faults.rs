@@ -328,7 +328,7 @@ impl Device {
         }
         if let Taint::Pending { round, .. } = taint {
             // The long wait comes before the lock, so that other threads can go on launching.
-            self.driver().finish()?;
+            crate::profile::waiting(self)?;
             let mut ledger = lock(&self.0.ledger);
             if ledger.round == round {
                 ledger.end_round(self)?;

@@ -11,7 +11,7 @@ mod pool;
 mod transfer;
 
 pub use discovery::MissingBackend;
-pub(crate) use driver::{Command, Driver, Fence, Memory, Program, Span, Spans};
+pub(crate) use driver::{Command, Driver, Fence, Memory, Program, Span, Spans, Timer};
 pub(crate) use faults::{Record, SLOTS, Taint};
 pub(crate) use pool::Lease;
 pub(crate) use transfer::{repeated, whole_words};
@@ -21,7 +21,7 @@ pub(crate) use {
     driver::erase,
 };
 
-use crate::Result;
+use crate::{Result, profile};
 use anykern_core::backend::{Capabilities, DeviceInfo, DeviceKind};
 use anykern_core::legalise;
 use anykern_core::target::Offer;
@@ -118,7 +118,7 @@ impl Device {
     /// If launches that this thread queued have failed, and no read has returned their errors, this
     /// returns the first of them, once. Their buffers still carry the errors.
     pub fn sync(&self) -> Result<()> {
-        self.driver().finish()?;
+        profile::waiting(self)?;
         self.report_unread()
     }
 

@@ -3,6 +3,7 @@
 use super::{Device, Lease, Span};
 use crate::Result;
 use crate::host::HostSlice;
+use crate::profile::{Direction, copying};
 use std::ops::Range;
 
 /// Elements that need converting go through the host in pieces of about this many bytes.
@@ -35,8 +36,10 @@ impl Device {
             return crew.run(parts, |part, room| part.upload(self, room));
         }
         let (size, mut room) = (from.element().layout.size, Vec::new());
-        pieces_of(from).try_for_each(|piece| {
-            self.write_bytes(to, piece.start * size, from.bytes(piece, &mut room))
+        copying(self, Direction::ToDevice, to.size, || {
+            pieces_of(from).try_for_each(|piece| {
+                self.write_bytes(to, piece.start * size, from.bytes(piece, &mut room))
+            })
         })
     }
 
@@ -51,11 +54,13 @@ impl Device {
             return crew.run(parts, |part, room| unsafe { part.download(self, room) });
         }
         let (size, mut room) = (to.element().layout.size, Vec::new());
-        pieces_of(to).try_for_each(|piece| {
-            let offset = from.offset + (piece.start * size) as u64;
-            let read = |bytes: &mut [u8]| self.driver().read(from.memory, offset, bytes);
-            // SAFETY: the slice is borrowed mutably.
-            unsafe { to.set_bytes(piece, &mut room, read) }
+        copying(self, Direction::ToHost, from.size, || {
+            pieces_of(to).try_for_each(|piece| {
+                let offset = from.offset + (piece.start * size) as u64;
+                let read = |bytes: &mut [u8]| self.driver().read(from.memory, offset, bytes);
+                // SAFETY: the slice is borrowed mutably.
+                unsafe { to.set_bytes(piece, &mut room, read) }
+            })
         })
     }
 
@@ -63,13 +68,17 @@ impl Device {
     pub(crate) fn copy_from(&self, source: &Device, from: Span<'_>, to: Span<'_>) -> Result<()> {
         if self == source && to.size != 0 {
             self.note_queued(0)?;
-            return self.driver().copy(from, to);
+            return copying(self, Direction::BetweenBuffers, to.size, || {
+                self.driver().copy(from, to)
+            });
         }
         let mut bytes = Vec::new();
-        pieces(to.size as usize, PIECE).try_for_each(|piece| {
-            bytes.resize(piece.len(), 0);
-            source.driver().read(from.memory, from.offset + piece.start as u64, &mut bytes)?;
-            self.write_bytes(to, piece.start, &bytes)
+        copying(self, Direction::BetweenBuffers, to.size, || {
+            pieces(to.size as usize, PIECE).try_for_each(|piece| {
+                bytes.resize(piece.len(), 0);
+                source.driver().read(from.memory, from.offset + piece.start as u64, &mut bytes)?;
+                self.write_bytes(to, piece.start, &bytes)
+            })
         })
     }
 
@@ -79,9 +88,10 @@ impl Device {
             Ok(())
         } else if element.iter().all(|&byte| byte == 0) {
             self.note_queued(0)?;
-            self.driver().zero(whole_words(to))
+            copying(self, Direction::Fill, to.size, || self.driver().zero(whole_words(to)))
         } else if to.size <= PIECE as u64 {
-            self.write_bytes(to, 0, &element.repeat(to.size as usize / element.len()))
+            let bytes = element.repeat(to.size as usize / element.len());
+            copying(self, Direction::Fill, to.size, || self.write_bytes(to, 0, &bytes))
         } else {
             let pattern = self.pattern(element, to.size)?;
             repeated(pattern.span(), to).try_for_each(|[from, to]| self.copy_from(self, from, to))

@@ -1,7 +1,7 @@
 //! The forms of a kernel on one device, and their compilation.
 
 use super::pace::KnownPace;
-use super::{Chain, Prepared, worker};
+use super::{Chain, Prepared};
 use crate::device::Program;
 use crate::{Device, Error, Result, cache, lock};
 use anykern_core::backend::Capabilities;
@@ -57,7 +57,8 @@ impl Forms {
             return Ok(form);
         }
         let _compiling = lock(&kernel.compiling);
-        self.known(inputs).map_or_else(|| worker::run(|| Ok(self.specialise(kernel, inputs))), Ok)
+        self.known(inputs)
+            .map_or_else(|| kernel.compile(|| Ok(self.specialise(kernel, inputs))), Ok)
     }
 
     fn known(&self, inputs: &[(u64, u64)]) -> Option<&Form> {
@@ -105,6 +106,11 @@ impl Form {
         Form { profile, module: None, variants: Chain::default() }
     }
 
+    /// The thread module.
+    pub(crate) fn module<'a>(&'a self, kernel: &'a Prepared) -> &'a Module {
+        self.module.as_ref().unwrap_or(kernel.module())
+    }
+
     /// `aligned` says whether every span of the launch starts at a multiple of 16 bytes.
     pub(crate) fn variant(
         &self,
@@ -119,7 +125,7 @@ impl Form {
             Some(known) => known,
             None => {
                 let _compiling = lock(&kernel.compiling);
-                let compile = || worker::run(|| self.compile(kernel, device, plan, aligned));
+                let compile = || kernel.compile(|| self.compile(kernel, device, plan, aligned));
                 match find().ok_or_else(compile) {
                     Ok(known) => known,
                     // A driver's failure may pass, as a lack of memory does.
@@ -142,7 +148,7 @@ impl Form {
     ) -> Result<Variant> {
         let capabilities = device.capabilities(aligned);
         let dump = kernel.dump.variant(device.backend());
-        let thread = self.module.as_ref().unwrap_or(kernel.module());
+        let thread = self.module(kernel);
         let Mapped { mut module, params, scalars } = mapping::map(thread, kernel.signature(), plan);
         dump.text("mapped.ir", format_args!("// {plan:?}\n// {params:?}\n{module}"));
         let key = (module.encode(), format!("{capabilities:?}"), device.identity());

@@ -18,7 +18,7 @@ pub(crate) use form::{Form, Variant};
 pub(crate) use pace::Pace;
 pub(crate) use stored::{Bundled, Request};
 
-use crate::{Device, Error, Result, cache, lock};
+use crate::{Device, Error, Result, cache, lock, profile};
 use anykern_core::ir::{Module, Type};
 use anykern_core::kernel::{FaultSite, Kernel, KernelSource, Passing, Signature};
 use anykern_core::mapping::{self, FaultRecord, GroupShape, Merge, Partials, Reduction};
@@ -99,7 +99,10 @@ impl Prepared {
             prepared.needs_values = source.specialised;
             prepared.optimised_if_complete()
         };
-        slot.get_or_init(|| worker::run(prepare)).as_ref().map_err(Error::clone)
+        let identity = |made: &Result<Prepared>| made.as_ref().ok().map(Prepared::identity);
+        slot.get_or_init(|| profile::compiled(|| worker::run(prepare), identity))
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     fn new(kernel: Kernel) -> Result<Prepared> {
@@ -156,7 +159,16 @@ impl Prepared {
             let _compiling = lock(&self.compiling);
             find().unwrap_or_else(|| self.derived.push((how.clone(), Slot::new())))
         });
-        slot.get_or_init(|| worker::run(make)).as_ref().map_err(Error::clone)
+        slot.get_or_init(|| self.compile(make)).as_ref().map_err(Error::clone)
+    }
+
+    /// Runs a step of its compilation.
+    fn compile<T: Send>(&self, step: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        profile::compiled(|| worker::run(step), |_| Some(self.identity()))
+    }
+
+    fn identity(&self) -> profile::Identity {
+        profile::Identity::of(self.module())
     }
 
     fn derive_kernel(

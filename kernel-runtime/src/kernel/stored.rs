@@ -3,7 +3,7 @@
 //! With its IR, such a kernel is like any other from the optimiser on. With its programs, it has an
 //! empty module, and a launch takes the first program that suits in place of compiling one.
 
-use super::{Chain, Derivation, Form, Prepared, Slot, Variant, worker};
+use super::{Chain, Derivation, Form, Prepared, Slot, Variant};
 use crate::bundle::refusal;
 use crate::{Device, Error, Result, lock};
 use anykern_core::backend::{Capabilities, Code};
@@ -176,7 +176,7 @@ impl Stored {
         if let Some(variant) = variant.get() {
             return Ok((form, variant));
         }
-        let built = worker::run(|| self.build(kernel, device, program, plan))?;
+        let built = kernel.compile(|| self.build(kernel, device, program, plan))?;
         Ok((form, variant.get_or_init(|| built)))
     }
 

@@ -15,11 +15,14 @@ use crate::{Device, Error, Result, lock};
 use anykern_core::kernel::{Parameter, Passing};
 use anykern_core::mapping::GroupShape;
 use anykern_core::types::DataType;
+use std::panic::Location;
 
 pub(super) struct Call {
     pub(super) kernel: &'static Prepared,
     /// On the device `check`, the kernel as the user wrote it.
     pub(super) inspected: Option<&'static Prepared>,
+    /// Where the user launched it.
+    pub(super) caller: &'static Location<'static>,
     pub(super) device: Device,
     pub(super) grid: Extents,
     pub(super) threads: usize,
@@ -29,6 +32,7 @@ pub(super) struct Call {
 
 impl Call {
     /// Checks all that the kernel takes on trust. Nothing is written before this.
+    #[track_caller]
     pub(super) fn new(
         launch: &Launch,
         kernel: &'static Prepared,
@@ -52,7 +56,9 @@ impl Call {
         }
         let log = Log::new(specialised, &device, threads)?;
         let inspected = (device.backend() == "check" && kernel.has_source()).then_some(kernel);
-        let call = Call { kernel: specialised, inspected, device, grid, threads, group, log };
+        let caller = Location::caller();
+        let call =
+            Call { kernel: specialised, caller, inspected, device, grid, threads, group, log };
         call.inspect(arguments.iter().map(|argument| &argument.place))?;
         Ok(call)
     }

@@ -3,10 +3,12 @@
 use super::pass::Pass;
 use crate::device::{Command, Lease, Record, Spans};
 use crate::kernel::{Pace, Variant};
+use crate::profile::{self, Dispatch};
 use crate::{Result, lock};
+use anykern_core::advice::Launched;
 use anykern_core::kernel::Input;
 use anykern_core::legalise;
-use anykern_core::mapping::{self, ExtraBinding, Piece, Source};
+use anykern_core::mapping::{self, ExtraBinding, Piece, Plan, Source};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::time::Instant;
@@ -51,14 +53,37 @@ impl<'a> Pass<'a> {
             params.extend(self.params(variant, &piece, record));
             let params = legalise::parameters(variant.target, &params);
             self.device.note_queued(0)?;
+            let (program, groups) = (&variant.program, piece.groups);
             // SAFETY: `KernelSource` promises that the kernel stays inside arguments that fit its
             // signature, which `Call` has checked, and the form's condition holds for these inputs.
             // The piece lies in the grid. Rust's borrows keep written spans apart from all others.
-            unsafe { driver.launch(&variant.program, spans, &params, piece.groups) }
+            unsafe {
+                if !profile::is_on() {
+                    return driver.launch(program, spans, &params, groups);
+                }
+                let is_first = piece.start == [0; 3];
+                let dispatch =
+                    Dispatch { program, bindings: spans, params: &params, groups, is_first };
+                profile::launch(self.device, self.launched(variant), dispatch)
+            }
         };
         match driver.has_watchdog() {
             true => pieces.try_for_each(|piece| self.paced(variant, piece, &dispatch)),
             false => pieces.try_for_each(dispatch),
+        }
+    }
+
+    /// What the profiler studies.
+    fn launched(&self, variant: &Variant) -> Launched<'_> {
+        Launched {
+            module: self.form.module(self.kernel),
+            signature: self.kernel.signature(),
+            sites: self.kernel.sites(),
+            capabilities: self.job().capabilities,
+            grid: self.grid,
+            group: if let Plan::Grouped { shape, .. } = variant.plan { Some(shape) } else { None },
+            inputs: &self.inputs,
+            spilled_bytes: 0,
         }
     }
 

@@ -61,11 +61,13 @@ impl Launch {
     }
 
     /// Runs the kernel. With only buffers for arrays, it is queued.
+    #[track_caller]
     pub fn run<K: KernelSource>(&self, arguments: &mut [Argument<'_>]) -> Result<()> {
         self.run_prepared(Prepared::of::<K>()?, arguments)
     }
 
     /// What each thread returns, in row-major order.
+    #[track_caller]
     pub fn collect<K: KernelSource, R: DeviceType>(
         &self,
         arguments: &mut [Argument<'_>],
@@ -74,22 +76,26 @@ impl Launch {
     }
 
     /// The sum of what the threads return, added in an order that depends on their number alone.
+    #[track_caller]
     pub fn sum<K: KernelSource, R: Summable>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
         self.total(Prepared::of::<K>()?, arguments, Reduction::Sum)
     }
 
     /// The least of what the threads return. NaN is passed over, unless all are NaN.
+    #[track_caller]
     pub fn min<K: KernelSource, R: Number>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
         self.total(Prepared::of::<K>()?, arguments, Reduction::Min)
     }
 
     /// The greatest of what the threads return. NaN is passed over, unless all are NaN.
+    #[track_caller]
     pub fn max<K: KernelSource, R: Number>(&self, arguments: &mut [Argument<'_>]) -> Result<R> {
         self.total(Prepared::of::<K>()?, arguments, Reduction::Max)
     }
 
     /// What the threads return, and `identity`, merged by the function `M` in an order that depends
     /// on their number alone.
+    #[track_caller]
     pub fn reduce<K: KernelSource, M: KernelSource, R: DeviceType>(
         &self,
         identity: R,
@@ -118,6 +124,7 @@ impl Launch {
         self.device.as_ref().or_else(|| homes.next()).cloned().map_or_else(Device::best, Ok)
     }
 
+    #[track_caller]
     pub(crate) fn run_prepared(
         &self,
         kernel: &'static Prepared,
@@ -126,6 +133,7 @@ impl Launch {
         Call::new(self, kernel, arguments, None)?.run(arguments, None)
     }
 
+    #[track_caller]
     pub(crate) fn collect_prepared<R: DeviceType>(
         &self,
         kernel: &'static Prepared,
@@ -137,6 +145,7 @@ impl Launch {
         unsafe { host::filled_vec(&call.device, call.threads, run) }
     }
 
+    #[track_caller]
     pub(crate) fn reduce_prepared<R: DeviceType>(
         &self,
         kernel: &'static Prepared,
@@ -150,6 +159,7 @@ impl Launch {
         host::decode_one(&total, 0)
     }
 
+    #[track_caller]
     pub(crate) fn total<R: Summable>(
         &self,
         kernel: &'static Prepared,
@@ -161,6 +171,7 @@ impl Launch {
         host::decode_one(&result, 0)
     }
 
+    #[track_caller]
     fn returning<R: DeviceType>(
         &self,
         kernel: &'static Prepared,

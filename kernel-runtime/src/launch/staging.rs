@@ -7,7 +7,7 @@ use super::pass::ARRAY_BYTES;
 use crate::array::Place;
 use crate::device::{Lease, Memory, Span};
 use crate::host::HostSlice;
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, profile};
 use anykern_core::kernel::Passing;
 use smallvec::SmallVec;
 
@@ -63,7 +63,11 @@ impl Staging {
                 && parameter.passing != Passing::Value
             {
                 Error::check_limit(ARRAY_BYTES, slice.device_size(), limit)?;
-                self.0.push((position, Staged::room_for(&call.device, slice)?));
+                let staged = Staged::room_for(&call.device, slice)?;
+                if matches!(staged, Staged::Copy(_)) && argument.role != Role::Value {
+                    profile::host_array(call.caller, call.kernel.name(), &parameter.name, slice);
+                }
+                self.0.push((position, staged));
             }
         }
         Ok(())

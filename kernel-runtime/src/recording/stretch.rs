@@ -6,7 +6,7 @@
 use super::step::{self, Step};
 use crate::buffer::Allocation;
 use crate::device::{Command, Lease, Record, SLOTS, Taint};
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, profile};
 use anykern_core::backend::Sequence;
 use anykern_core::mapping::FaultRecord;
 use std::sync::Arc;
@@ -68,7 +68,9 @@ impl Stretch {
     pub(super) fn replay(&self, device: &Device, allocations: &[Arc<Allocation>]) -> Result<()> {
         let steps = || self.steps.iter().map(|step| (&step.action, step.uses(allocations)));
         let one_by_one = || steps().try_for_each(|(action, uses)| action.replay(device, &uses));
-        let Some(sequence) = &self.sequence else { return one_by_one() };
+        // The profiler times each launch.
+        let sequence = self.sequence.as_ref().filter(|_| !profile::is_on());
+        let Some(sequence) = sequence else { return one_by_one() };
         let interrupted = |error: &Error| {
             steps().for_each(|(_, uses)| step::mark(&uses, &Taint::interrupted(error)));
         };

@@ -30,7 +30,10 @@ impl Child {
         let mut command = Command::new(std::env::current_exe().unwrap());
         let test = std::thread::current().name().expect("tests name their threads").to_owned();
         command.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(PART, argument);
-        command.env_remove("ANYKERN_DEVICE").env_remove("ANYKERN_DUMP");
+        command
+            .env_remove("ANYKERN_DEVICE")
+            .env_remove("ANYKERN_DUMP")
+            .env_remove("ANYKERN_PROFILE");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Child(command)
     }

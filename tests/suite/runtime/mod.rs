@@ -7,6 +7,7 @@ mod buffers;
 #[cfg(target_os = "linux")]
 mod cache;
 pub(crate) mod child;
+mod dumps;
 mod faults;
 mod groups;
 mod kernels;
@@ -19,6 +20,7 @@ mod ndarrays;
 #[cfg(target_os = "linux")]
 mod overheads;
 mod printing;
+mod profiling;
 mod recordings;
 mod reductions;
 mod settings;

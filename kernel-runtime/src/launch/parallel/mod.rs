@@ -167,6 +167,7 @@ fn define(
 }
 
 /// Runs a loop.
+#[track_caller]
 pub fn launch<F, R: 'static, V: Verb<R>, const AXES: usize, const N: usize>(
     launch: Launch,
     axes: [Extent; AXES],

@@ -19,6 +19,7 @@ pub trait Verb<R>: 'static {
     fn skipped() -> Option<Datum>;
 
     /// Launches the kernel.
+    #[track_caller]
     fn apply<K: KernelSource>(launch: &Launch, arguments: &mut [Argument<'_>]) -> Result<R>;
 }
 

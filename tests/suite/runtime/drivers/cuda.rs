@@ -75,6 +75,7 @@ functions! {
         *module = 1
     }
     cuModuleGetFunction(function: *mut usize) { *function = 1 }
+    cuFuncGetAttribute() {}
     cuModuleUnload() {}
     cuMemAlloc_v2(start: *mut *mut u8, size: usize) { if told("full") { return 2 } *start = malloc(size) }
     cuMemFree_v2(start: *mut u8) { free(start) }
@@ -99,5 +100,6 @@ functions! {
     cuEventRecord() {}
     cuEventQuery() {}
     cuEventSynchronize() {}
+    cuEventElapsedTime() {}
     cuEventDestroy_v2() {}
 }
