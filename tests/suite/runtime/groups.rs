@@ -121,8 +121,9 @@ fn barriers_work_in_loops_and_helpers_and_a_fault_among_them_ends_the_launch() {
     for device in devices() {
         for group in [1, 16, 64] {
             let on = row_sums::on(&device).grid(128).group(group);
-            let of_group =
-                |i: usize| x.iter().filter(|&&x| x as usize % 128 / group == i / group).sum();
+            let of_group = |i: usize| {
+                x.iter().filter(|&&x| x as usize % 128 / group == i / group).sum::<u32>()
+            };
             assert_eq!(
                 on.collect(3, &x).unwrap(),
                 Vec::from_iter((0..128).map(of_group)),
