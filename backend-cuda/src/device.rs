@@ -3,7 +3,7 @@
 use crate::context::{Context, Handle, Release};
 use crate::driver::{Driver, NOT_READY, SUCCESS, call, text_in, version_text};
 use crate::graph::Graph;
-use crate::program::{self, Program};
+use crate::program::Program;
 use crate::ptx::{self, Target};
 use crate::staging::Staging;
 use crate::timer::Events;
@@ -187,17 +187,13 @@ impl Backend for Cuda {
     }
 
     fn build(&self, code: &Code) -> Result<Program, DriverError> {
-        // SAFETY: the driver has just made the cubin of this code.
-        unsafe { Program::load(&self.context, code, program::compile(&self.context, code)?) }
-    }
-
-    fn binary(&self, program: &Program) -> Option<Vec<u8>> {
-        Some(program.cubin.clone())
+        // SAFETY: there is no cubin.
+        unsafe { Program::load(&self.context, code, None) }
     }
 
     unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program, DriverError> {
         // SAFETY: the caller's promise.
-        unsafe { Program::load(&self.context, code, binary.to_vec()) }
+        unsafe { Program::load(&self.context, code, Some(binary)) }
     }
 
     fn spilled_bytes(&self, program: &Program) -> u64 {

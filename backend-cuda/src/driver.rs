@@ -7,8 +7,7 @@ use anykern_core::backend::DriverError;
 use cudarc::driver::sys::{
     self, CUDA_KERNEL_NODE_PARAMS_st, CUDA_MEMCPY3D_st, CUDA_MEMSET_NODE_PARAMS_st, CUcontext,
     CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
-    CUgraphExec, CUgraphNode, CUjit_option, CUjitInputType, CUlinkState, CUmodule,
-    CUpointer_attribute, CUstream,
+    CUgraphExec, CUgraphNode, CUjit_option, CUmodule, CUpointer_attribute, CUstream,
 };
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
@@ -75,13 +74,7 @@ driver_functions! {
     cuStreamSynchronize(CUstream);
     cuStreamWaitEvent(CUstream, CUevent, c_uint);
     cuStreamDestroy_v2(CUstream);
-    cuLinkCreate_v2(c_uint, *mut CUjit_option, *mut *mut c_void, *mut CUlinkState);
-    cuLinkAddData_v2(
-        CUlinkState, CUjitInputType, *const u8, usize, *const c_char,
-        c_uint, *mut CUjit_option, *mut *mut c_void
-    );
-    cuLinkComplete(CUlinkState, *mut *const u8, *mut usize);
-    cuLinkDestroy(CUlinkState);
+    cuModuleLoadDataEx(*mut CUmodule, *const c_char, c_uint, *mut CUjit_option, *mut *mut c_void);
     cuModuleLoadData(*mut CUmodule, *const u8);
     cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
     cuFuncGetAttribute(*mut c_int, CUfunction_attribute, CUfunction);

@@ -1,18 +1,17 @@
-//! From PTX to a cubin, and from a cubin to a kernel.
+//! From PTX or a cubin to a kernel.
 //!
-//! The driver would load PTX itself, but only its linker hands out the machine code to be stored.
+//! The driver keeps what it makes of PTX in a cache of its own. Its linker would hand that code out
+//! to be stored, but compiles it as relocatable: with more registers, and atomics that wait.
 
 use crate::context::{Context, Handle, Release};
 use crate::device::{Memory, address};
 use crate::driver::{call, text_in};
 use crate::ptx::MAX_PARAM_BYTES;
 use anykern_core::backend::{Code, DriverError, Span};
-use cudarc::driver::sys::{
-    CUfunction, CUfunction_attribute, CUjit_option, CUjitInputType, CUmodule,
-};
+use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
 use std::ffi::{CString, c_void};
 use std::mem::MaybeUninit;
-use std::ptr::{null, null_mut, without_provenance_mut};
+use std::ptr::{null_mut, without_provenance_mut};
 use std::sync::Arc;
 
 const MAX_BINDINGS: usize = MAX_PARAM_BYTES / 8;
@@ -21,7 +20,6 @@ const MAX_PARAMS: usize = MAX_PARAM_BYTES / 4;
 /// A kernel that the driver has loaded.
 pub struct Program {
     _module: Handle<CUmodule>,
-    pub(crate) cubin: Vec<u8>,
     pub(crate) function: CUfunction,
     pub(crate) block: [u32; 3],
     /// The launch's binding for each of the kernel's leading parameters.
@@ -38,11 +36,9 @@ fn foreign_code() -> DriverError {
     DriverError::Bug("this code did not come from the PTX emitter".into())
 }
 
-/// The machine code for the context's device.
-pub(crate) fn compile(context: &Arc<Context>, code: &Code) -> Result<Vec<u8>, DriverError> {
-    let (driver, _entered) = (context.driver, context.enter()?);
+/// The context must be entered.
+fn compile(context: &Context, code: &Code) -> Result<CUmodule, DriverError> {
     let ptx = CString::new(code.bytes.as_slice()).map_err(|_| foreign_code())?;
-    let (ptx, kind) = (ptx.as_bytes_with_nul(), CUjitInputType::CU_JIT_INPUT_PTX);
     let mut log = vec![0u8; 16 * 1024];
     let mut options = [
         CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
@@ -51,32 +47,27 @@ pub(crate) fn compile(context: &Arc<Context>, code: &Code) -> Result<Vec<u8>, Dr
     ];
     let mut values: [*mut c_void; 3] =
         [log.as_mut_ptr().cast(), without_provenance_mut(log.len()), without_provenance_mut(1)];
-    // SAFETY: each of the three options has a value of the kind that it takes, which outlives the
-    // linker. The cubin is the linker's, and is copied while that is alive.
-    let mut link = || unsafe {
-        let (mut raw, mut start, mut size) = (null_mut(), null(), 0);
-        call!(driver, cuLinkCreate_v2(3, options.as_mut_ptr(), values.as_mut_ptr(), &mut raw))?;
-        let _linker = Handle::new(context, raw, driver.cuLinkDestroy, Release::AtOnce);
-        let (text, len, name) = (ptx.as_ptr(), ptx.len(), c"kernel.ptx".as_ptr());
-        call!(driver, cuLinkAddData_v2(raw, kind, text, len, name, 0, null_mut(), null_mut()))?;
-        call!(driver, cuLinkComplete(raw, &mut start, &mut size))?;
-        Ok(std::slice::from_raw_parts(start, size).to_vec())
-    };
-    link().map_err(|error| match error {
-        DriverError::Call { call, code, .. } => {
-            DriverError::Call { call, code, log: text_in(&log) }
+    let (mut module, options, values) = (null_mut(), options.as_mut_ptr(), values.as_mut_ptr());
+    // SAFETY: there are three options, each with a value of the kind that it takes.
+    match unsafe {
+        call!(context.driver, cuModuleLoadDataEx(&mut module, ptx.as_ptr(), 3, options, values))
+    } {
+        Err(DriverError::Call { call, code, .. }) => {
+            Err(DriverError::Call { call, code, log: text_in(&log) })
         }
-        other => other,
-    })
+        loaded => loaded.map(|()| module),
+    }
 }
 
 impl Program {
+    /// Without a cubin, the driver compiles the code.
+    ///
     /// # Safety
-    /// The cubin must be whole, and made of this code.
+    /// A cubin must be whole, and made of this code.
     pub(crate) unsafe fn load(
         context: &Arc<Context>,
         code: &Code,
-        cubin: Vec<u8>,
+        cubin: Option<&[u8]>,
     ) -> Result<Program, DriverError> {
         let (driver, _entered) = (context.driver, context.enter()?);
         let fits = code.bindings.len() <= MAX_BINDINGS
@@ -86,7 +77,11 @@ impl Program {
             (entry.ok_or_else(foreign_code)?, null_mut(), null_mut());
         // SAFETY: the pointers are valid for the calls, and the module is new.
         let module = unsafe {
-            call!(driver, cuModuleLoadData(&mut module, cubin.as_ptr()))?;
+            match &cubin.map(<[u8]>::to_vec) {
+                // A copy is aligned, as bytes inside a file may not be.
+                Some(cubin) => call!(driver, cuModuleLoadData(&mut module, cubin.as_ptr()))?,
+                None => module = compile(context, code)?,
+            }
             let module =
                 Handle::new(context, module, driver.cuModuleUnload, Release::AfterQueuedWork);
             call!(driver, cuModuleGetFunction(&mut function, module.raw, entry.as_ptr()))?;
@@ -94,7 +89,6 @@ impl Program {
         };
         Ok(Program {
             _module: module,
-            cubin,
             function,
             block: code.group,
             bindings: code.bindings.iter().map(|used| used.binding).collect(),

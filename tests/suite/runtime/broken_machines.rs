@@ -120,7 +120,7 @@ fn a_failed_build_and_a_lost_device_are_errors() {
     }) {
         return;
     }
-    let text = "`cuLinkAddData_v2` failed with CUDA_ERROR_INVALID_PTX:\nthe stand-in's log";
+    let text = "`cuModuleLoadDataEx` failed with CUDA_ERROR_INVALID_PTX:\nthe stand-in's log";
     assert_eq!(Machine::with_cuda().child("cuda", "").run(), text);
     if is_tested("opencl") {
         let machine = Machine::bare().with_opencl();

@@ -71,23 +71,6 @@ fn on_cuda_launches_and_replays_allocate_nothing_and_a_replay_is_one_graph() {
 }
 
 #[test]
-fn with_a_warm_cache_cuda_compiles_nothing_unless_it_refuses_the_cubin() {
-    if is_child(|_| {
-        let mut y = [1];
-        _ = axpy::on(&Device::open("cuda").unwrap())
-            .run(1, &[1], &mut y)
-            .map_err(|e| print!("{e}"));
-    }) {
-        return;
-    }
-    let machine = Machine::with_cuda();
-    assert!(machine.child("", "failed build").run().contains("CUDA_ERROR_INVALID_PTX"));
-    for orders in ["", "failed build", "newer", "failed build"] {
-        assert_eq!(machine.child("", orders).run(), "", "{orders}");
-    }
-}
-
-#[test]
 fn large_arrays_reach_cuda_whether_or_not_memory_can_be_pinned() {
     if is_child(|_| {
         let values = Vec::from_iter(0..4099u32).repeat(1100);

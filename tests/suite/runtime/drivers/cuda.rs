@@ -55,25 +55,16 @@ functions! {
     cuStreamSynchronize() {}
     cuStreamWaitEvent() {}
     cuStreamDestroy_v2() {}
-    cuLinkCreate_v2(count: u32, options: *const u32, values: *const *mut u8, linker: *mut *mut u8) {
+    cuModuleLoadDataEx(module: *mut usize, _ptx: usize, count: u32, options: *const u32, values: *const *mut u8) {
         const ERROR_LOG_BUFFER: u32 = 5;
-        let log = (0..count as usize).find(|&n| *options.add(n) == ERROR_LOG_BUFFER).unwrap();
-        *linker = values.add(log).read()
-    }
-    cuLinkAddData_v2(log: *mut u8) {
         if told("failed build") {
-            log.copy_from(b"the stand-in's log\0".as_ptr(), 19);
+            let log = (0..count as usize).find(|&n| *options.add(n) == ERROR_LOG_BUFFER).unwrap();
+            values.add(log).read().copy_from(b"the stand-in's log\0".as_ptr(), 19);
             return 218;
         }
-    }
-    cuLinkComplete(_linker: usize, cubin: *mut *const u8, size: *mut usize) {
-        (*cubin, *size) = (if told("newer") { b"2" } else { b"1" }.as_ptr(), 1)
-    }
-    cuLinkDestroy() {}
-    cuModuleLoadData(module: *mut usize, cubin: *const u8) {
-        if told("newer") && *cubin == b'1' { return 209 }
         *module = 1
     }
+    cuModuleLoadData(module: *mut usize) { *module = 1 }
     cuModuleGetFunction(function: *mut usize) { *function = 1 }
     cuFuncGetAttribute() {}
     cuModuleUnload() {}
