@@ -20,7 +20,9 @@ fn every_workload_checks_out() {
         // CUDA C++ and ISPC need a compiler that may not be installed.
         let has_baseline = device.starts_with("opencl") || device.starts_with("wgpu");
         let against: &[_] = if has_baseline { &[] } else { &["--against", "rayon"] };
-        for which in [&[][..], &["--fast-math", "nbody", "black-scholes", "matmul naive"]] {
+        // The other sections have no baseline on software drivers, which take long to compile them.
+        let sections: &[_] = if has_baseline { &["kernels", "further"] } else { &[] };
+        for which in [sections, &["--fast-math", "nbody", "black-scholes", "matmul naive"]] {
             let output = benchmarks(device, &[against, which].concat());
             let error = String::from_utf8_lossy(&output.stderr);
             assert!(output.status.success(), "{device}: {error}");
