@@ -86,9 +86,10 @@ pub(crate) unsafe fn launch(
         driver.finish()?;
     }
     let start = now();
-    // SAFETY: the caller's promise.
     match &mut lane.timer {
+        // SAFETY: the caller's promise.
         Some(timer) => unsafe { timer.launch(program, bindings, params, groups) }?,
+        // SAFETY: as above.
         None => unsafe { driver.launch(program, bindings, params, groups) }
             .and_then(|()| driver.finish())?,
     }
