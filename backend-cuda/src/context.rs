@@ -1,8 +1,8 @@
 //! A device's context with its one stream, and the handles that live in it.
 
 use crate::driver::{Driver, Status, call};
+use crate::sys::{CUcontext, CUdevice, CUevent, CUevent_flags, CUstream, CUstream_flags};
 use anykern_core::backend::DriverError;
-use cudarc::driver::sys::{CUcontext, CUdevice, CUevent, CUevent_flags, CUstream, CUstream_flags};
 use std::ptr::null_mut;
 use std::sync::Arc;
 

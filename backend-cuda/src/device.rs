@@ -6,6 +6,7 @@ use crate::graph::Graph;
 use crate::program::Program;
 use crate::ptx::{self, Target};
 use crate::staging::Staging;
+use crate::sys::{CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUpointer_attribute};
 use crate::timer::Events;
 use anykern_core::backend::{
     Backend, Capabilities, Code, Command, DeviceInfo, DeviceKind, DriverError, Sequence, Span,
@@ -13,9 +14,6 @@ use anykern_core::backend::{
 };
 use anykern_core::ir::Module;
 use anykern_core::target::Offer;
-use cudarc::driver::sys::{
-    CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUpointer_attribute,
-};
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -1,14 +1,14 @@
 //! Loads the driver's library, and turns its status codes into errors.
 //!
-//! cudarc finds the library and supplies the types. Its own wrappers panic on a missing symbol, and
-//! return an enum that lacks the codes of newer drivers, so the functions are looked up here.
+//! A status stays a number, since newer drivers have codes that no list here would know.
 
-use anykern_core::backend::DriverError;
-use cudarc::driver::sys::{
-    self, CUDA_KERNEL_NODE_PARAMS_st, CUDA_MEMCPY3D_st, CUDA_MEMSET_NODE_PARAMS_st, CUcontext,
-    CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
+use crate::sys::{
+    CUDA_KERNEL_NODE_PARAMS_st, CUDA_MEMCPY3D_st, CUDA_MEMSET_NODE_PARAMS_st, CUcontext, CUdevice,
+    CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
     CUgraphExec, CUgraphNode, CUjit_option, CUmodule, CUpointer_attribute, CUstream,
 };
+use anykern_core::backend::DriverError;
+use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::OnceLock;
 
@@ -19,6 +19,9 @@ pub(crate) const SUCCESS: Status = 0;
 pub(crate) const NOT_READY: Status = 600;
 const OUT_OF_MEMORY: Status = 2;
 const NO_DEVICE: Status = 100;
+
+const LIBRARIES: &[&str] =
+    if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so", "libcuda.so.1"] };
 
 /// CUDA 11.0, in the form that `cuDriverGetVersion` gives.
 const OLDEST_VERSION: c_int = 11_000;
@@ -43,11 +46,10 @@ macro_rules! driver_functions {
             /// Gives the name of the first function that is missing.
             ///
             /// # Safety
-            /// The library must be present.
-            unsafe fn look_up() -> Result<Driver, &'static str> {
-                // SAFETY: the signatures are those of `cuda.h`, and the library is a static.
+            /// The library must be NVIDIA's.
+            unsafe fn look_up(library: &'static Library) -> Result<Driver, &'static str> {
+                // SAFETY: the signatures are those of `cuda.h`.
                 unsafe {
-                    let library = sys::culib();
                     Ok(Driver {
                         $($name: *library.get(stringify!($name)).map_err(|_| stringify!($name))?,)*
                     })
@@ -126,14 +128,16 @@ impl Driver {
     }
 
     fn start() -> Result<Driver, String> {
+        static LIBRARY: OnceLock<Library> = OnceLock::new();
         // SAFETY: this loads NVIDIA's library, whose initialisers we have to trust.
-        if !unsafe { sys::is_culib_present() } {
-            return Err("NVIDIA's driver is not installed: its CUDA library was not found".into());
-        }
-        // SAFETY: the library is present.
-        let driver = unsafe { Driver::look_up() }.map_err(|name| {
-            format!("NVIDIA's driver is too old, since it lacks `{name}`: update it")
-        })?;
+        let library = LIBRARIES.iter().find_map(|name| unsafe { Library::new(*name) }.ok());
+        let library =
+            library.ok_or("NVIDIA's driver is not installed: its CUDA library was not found")?;
+        // SAFETY: it has the name of NVIDIA's library.
+        let driver =
+            unsafe { Driver::look_up(LIBRARY.get_or_init(|| library)) }.map_err(|name| {
+                format!("NVIDIA's driver is too old, since it lacks `{name}`: update it")
+            })?;
         let version = driver.version().map_err(|error| error.to_string())?;
         if version < OLDEST_VERSION {
             let (found, needed) = (version_text(version), version_text(OLDEST_VERSION));

@@ -7,11 +7,11 @@ use crate::context::{Context, Handle, Release};
 use crate::device::{Memory, address};
 use crate::driver::call;
 use crate::program::Program;
-use anykern_core::backend::{Command, DriverError, Sequence};
-use cudarc::driver::sys::{
+use crate::sys::{
     CUDA_KERNEL_NODE_PARAMS_st, CUDA_MEMCPY3D_st, CUDA_MEMSET_NODE_PARAMS_st, CUdeviceptr, CUgraph,
     CUgraphExec, CUgraphNode, CUmemorytype,
 };
+use anykern_core::backend::{Command, DriverError, Sequence};
 use std::ptr::{null, null_mut};
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -13,6 +13,7 @@ mod graph;
 mod program;
 pub mod ptx;
 mod staging;
+mod sys;
 mod timer;
 
 pub use ahead::EMITTER;

@@ -5,8 +5,8 @@
 
 use crate::context::{Context, Handle, Release};
 use crate::driver::{Driver, call};
+use crate::sys::{CUdeviceptr, CUevent, CUstream, CUstream_flags};
 use anykern_core::backend::DriverError;
-use cudarc::driver::sys::{CUdeviceptr, CUevent, CUstream, CUstream_flags};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
