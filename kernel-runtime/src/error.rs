@@ -120,6 +120,14 @@ pub enum Error {
         /// Why, and what would help.
         message: String,
     },
+    /// In a call that all ranks of an MPI job make together, another rank failed or had left.
+    #[non_exhaustive]
+    Rank {
+        /// The lowest such rank.
+        rank: usize,
+        /// The text of its error.
+        message: String,
+    },
     /// A fault in anykern itself.
     #[non_exhaustive]
     Bug {
@@ -164,6 +172,7 @@ impl fmt::Display for Error {
                 write!(f, "`{call}` failed with {code}")
             }
             Error::Driver { call, code, log } => write!(f, "`{call}` failed with {code}:\n{log}"),
+            Error::Rank { rank, message } => write!(f, "on rank {rank}: {message}"),
             Error::Bug { message } => write!(f, "a bug in anykern, please report it: {message}"),
         }
     }

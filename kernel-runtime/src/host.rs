@@ -76,7 +76,7 @@ unsafe fn decode<T: DeviceType>(start: *mut u8, run: Run, bytes: &[u8]) -> Resul
 }
 
 /// Reads the value at the start of `bytes`, which is element `index` of its array.
-pub(crate) fn decode_one<T: DeviceType>(bytes: &[u8], index: usize) -> Result<T> {
+pub fn decode_one<T: DeviceType>(bytes: &[u8], index: usize) -> Result<T> {
     T::decode(bytes).ok_or_else(|| Error::InvalidValue { ty: type_name::<T>(), index })
 }
 

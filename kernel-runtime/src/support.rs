@@ -3,6 +3,8 @@
 pub use crate::buffer::resident::{
     Input, Output, Resident, device_for, home_of, scratch, shape_of,
 };
+pub use crate::device::claim_device;
+pub use crate::host::decode_one;
 pub use crate::recording::tape::unrecorded;
 use crate::{Device, Error};
 use anykern_core::backend::Capabilities;
@@ -21,6 +23,16 @@ pub fn argument_error(call: &str, problem: impl Display) -> Error {
 /// An [`Error::Empty`] from a function of the library.
 pub fn empty_error(call: &str) -> Error {
     Error::Empty { kernel: call.into() }
+}
+
+/// An [`Error::Rank`].
+pub fn rank_error(rank: usize, message: String) -> Error {
+    Error::Rank { rank, message }
+}
+
+/// An [`Error::OutOfMemory`], from an allocation on the host.
+pub fn memory_error(bytes: u64) -> Error {
+    Error::OutOfMemory { bytes: Some(bytes) }
 }
 
 /// An [`Error::Limit`], if the need is over the limit.

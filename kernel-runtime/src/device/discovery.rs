@@ -28,16 +28,19 @@ impl Device {
     /// The device that `ANYKERN_DEVICE` names, or else the best of this machine.
     ///
     /// That is the first discrete GPU that CUDA, OpenCL or wgpu finds, then an integrated one, then
-    /// the CPU. It is never a driver that imitates a GPU in software.
+    /// the CPU. It is never a driver that imitates a GPU in software. A rank of an MPI job gets its
+    /// own GPU, once it has joined a cluster.
     ///
     /// # Errors
     /// A device that is asked for and missing is an error, never a fallback.
     pub fn best() -> Result<Device> {
         static CHOICE: OnceLock<Result<Device>> = OnceLock::new();
+        static CLAIMED: OnceLock<Result<Device>> = OnceLock::new();
+        let (choice, seat) = SEAT.get().map_or((&CHOICE, 0), |&seat| (&CLAIMED, seat));
         let setting = std::env::var_os("ANYKERN_DEVICE").unwrap_or_default();
         match setting.to_string_lossy().trim() {
-            "" => CHOICE.get_or_init(|| choose(&FAMILIES)).clone(),
-            name => open(&FAMILIES, name).map_err(|error| match error {
+            "" => choice.get_or_init(|| choose(&FAMILIES, seat)).clone(),
+            name => open(&FAMILIES, name, seat).map_err(|error| match error {
                 Error::NoDevice { message } => {
                     Error::NoDevice { message: format!("ANYKERN_DEVICE: {message}") }
                 }
@@ -53,7 +56,7 @@ impl Device {
     /// # Errors
     /// If there is no such device, the error lists those that exist.
     pub fn open(name: &str) -> Result<Device> {
-        open(&FAMILIES, name)
+        open(&FAMILIES, name, 0)
     }
 
     /// Opens every device that can be used, with `check` last.
@@ -82,6 +85,16 @@ impl Device {
         }
         missing
     }
+}
+
+/// The place of this process among those that share the machine's GPUs.
+static SEAT: OnceLock<usize> = OnceLock::new();
+
+/// Makes [`Device::best`] the GPU of the process in this seat, and opens no other. A process keeps
+/// its first seat.
+pub fn claim_device(seat: usize) -> Result<Device> {
+    SEAT.get_or_init(|| seat);
+    Device::best()
 }
 
 type Probe = fn() -> Result<Vec<DeviceInfo>, DriverError>;
@@ -171,15 +184,25 @@ impl Family {
         Ok(device)
     }
 
-    fn ordinals_of(&self, kind: DeviceKind) -> impl Iterator<Item = usize> {
-        (0..self.devices().len()).filter(move |&ordinal| self.devices()[ordinal].kind == kind)
+    /// The devices of a kind, from that of a seat on. Seats go round those of the first driver,
+    /// since two drivers may list one card.
+    fn ordinals_of(&self, kind: DeviceKind, seat: usize) -> impl Iterator<Item = usize> {
+        let devices = self.devices();
+        let driver = devices.iter().find(|info| info.kind == kind).map(|info| &info.driver);
+        let (mut first, others): (Vec<_>, Vec<_>) = (0..devices.len())
+            .filter(|&ordinal| devices[ordinal].kind == kind)
+            .partition(|&ordinal| Some(&devices[ordinal].driver) == driver);
+        let turn = seat.checked_rem(first.len()).unwrap_or(0);
+        first.rotate_left(turn);
+        first.into_iter().chain(others)
     }
 }
 
-pub(crate) fn choose(families: &[Family]) -> Result<Device> {
+pub(crate) fn choose(families: &[Family], seat: usize) -> Result<Device> {
     for kind in [DeviceKind::DiscreteGpu, DeviceKind::IntegratedGpu, DeviceKind::Cpu] {
         for family in families {
-            if let Some(device) = family.ordinals_of(kind).find_map(|n| family.device(n).ok()) {
+            if let Some(device) = family.ordinals_of(kind, seat).find_map(|n| family.device(n).ok())
+            {
                 return Ok(device);
             }
         }
@@ -189,7 +212,7 @@ pub(crate) fn choose(families: &[Family]) -> Result<Device> {
     Err(no_device(families, problem))
 }
 
-pub(crate) fn open(families: &[Family], name: &str) -> Result<Device> {
+pub(crate) fn open(families: &[Family], name: &str, seat: usize) -> Result<Device> {
     let missing = |why: &str| no_device(families, &format!("cannot open {:?}: {why}", name.trim()));
     let (backend, number) = name.split_once(':').map_or((name, None), |(a, b)| (a, Some(b)));
     let family = families.iter().find(|family| family.name.eq_ignore_ascii_case(backend.trim()));
@@ -197,7 +220,7 @@ pub(crate) fn open(families: &[Family], name: &str) -> Result<Device> {
         return Err(missing("expected cuda, opencl, wgpu, cpu or check, with an optional `:N`"));
     };
     let devices = family.probe().as_ref().map_err(|why| missing(why))?;
-    let best = || (0..devices.len()).min_by_key(|&ordinal| devices[ordinal].kind);
+    let best = || family.ordinals_of(devices.iter().map(|info| info.kind).min()?, seat).next();
     match number.or_else(best) {
         Some(ordinal) if ordinal < devices.len() => family.device(ordinal),
         _ => Err(missing("there is no device with that number")),

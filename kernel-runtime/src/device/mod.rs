@@ -10,7 +10,7 @@ mod helpers;
 mod pool;
 mod transfer;
 
-pub use discovery::MissingBackend;
+pub use discovery::{MissingBackend, claim_device};
 pub(crate) use driver::{Command, Driver, Fence, Memory, Program, Span, Spans, Timer};
 pub(crate) use faults::{Record, SLOTS, Taint};
 pub(crate) use pool::Lease;

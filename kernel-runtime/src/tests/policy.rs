@@ -4,7 +4,7 @@ use super::kernels::{add, divide, load, triple};
 use super::stand_in::{self, Panel, family, info};
 use crate::device::{Family, choose, open};
 use crate::{Buffer, Device, DeviceKind, Error, Result};
-use anykern_core::backend::{Capabilities, DriverError};
+use anykern_core::backend::{Capabilities, DeviceInfo, DriverError};
 use std::sync::atomic::Ordering::Relaxed;
 
 fn device() -> (Device, &'static Panel) {
@@ -153,15 +153,30 @@ fn broken_machine() -> [Family; 4] {
 #[test]
 fn the_best_device_is_the_best_that_works_and_never_an_imitation() {
     let machine = broken_machine();
-    assert_eq!(choose(&machine).unwrap().id(), "wgpu:1");
-    assert!(matches!(choose(&machine[..2]), Err(Error::NoDevice { .. })));
+    assert_eq!(choose(&machine, 0).unwrap().id(), "wgpu:1");
+    assert!(matches!(choose(&machine[..2], 0), Err(Error::NoDevice { .. })));
 }
 
 #[test]
 fn a_device_that_is_asked_for_is_never_replaced() {
     let machine = broken_machine();
-    let text = open(&machine, "CUDA").unwrap_err().to_string();
+    let text = open(&machine, "CUDA", 0).unwrap_err().to_string();
     assert!(text.contains("the driver is too old") && text.contains("wgpu:1 (small)"), "{text}");
-    assert!(matches!(open(&machine, "wgpu:0"), Err(Error::Driver { call: "open", .. })));
-    assert_eq!(open(&machine, " OpenCL : 1 ").unwrap().name(), "imitation");
+    assert!(matches!(open(&machine, "wgpu:0", 0), Err(Error::Driver { call: "open", .. })));
+    assert_eq!(open(&machine, " OpenCL : 1 ", 0).unwrap().name(), "imitation");
+}
+
+#[test]
+fn processes_that_share_a_machine_go_round_the_cards_of_one_driver() {
+    use DeviceKind::{DiscreteGpu, IntegratedGpu};
+    fn cards() -> Vec<DeviceInfo> {
+        let again = DeviceInfo { driver: "another".into(), ..info("a", DiscreteGpu) };
+        vec![info("small", IntegratedGpu), info("a", DiscreteGpu), again, info("b", DiscreteGpu)]
+    }
+    let machine = [family("opencl", || Ok(cards())), family("wgpu", || Ok(cards()))];
+    for (seat, ordinal) in [1, 3, 1, 3].into_iter().enumerate() {
+        assert_eq!(choose(&machine, seat).unwrap().id(), format!("opencl:{ordinal}"));
+        assert_eq!(open(&machine, "wgpu", seat).unwrap().id(), format!("wgpu:{ordinal}"));
+        assert_eq!(open(&machine, "wgpu:2", seat).unwrap().id(), "wgpu:2");
+    }
 }
