@@ -142,7 +142,8 @@ macro_rules! readable {
             ///
             /// # Errors
             /// The shapes must be equal, unless one is the other as a single row. A copy that
-            /// leaves the device returns the error that the elements carry.
+            /// leaves the device returns the error that the elements carry, and a buffer that was
+            /// to get them carries it too.
             pub fn copy_to(&self, array: &mut (impl ArrayMut<T> + ?Sized)) -> Result<()> {
                 region::copy(Place::Device(self.region()), array.__borrow_mut().0)
             }

@@ -137,7 +137,8 @@ pub(super) fn copy(from: Place<'_>, to: Place<'_>) -> Result<()> {
             [from, to].iter().try_for_each(|region| tape::admit(region.device()))?;
             let queued = from.device() == to.device();
             if !queued {
-                from.verify()?;
+                // One device cannot wait for another's outcome, so the host passes it on.
+                from.verify().inspect_err(|error| to.interrupted(error))?;
             }
             let copied = to.device().copy_from(from.device(), from.span(), to.span());
             copied.inspect_err(|error| to.interrupted(error))?;

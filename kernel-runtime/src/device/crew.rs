@@ -20,7 +20,7 @@ const MAX_THREADS: u64 = 16;
 pub(crate) struct Crew {
     /// With the caller's.
     pub(crate) threads: usize,
-    part_bytes: usize,
+    pub(super) part_bytes: usize,
 }
 
 impl Device {

@@ -1,4 +1,4 @@
-//! Moves elements between the host and a device.
+//! Moves elements between the host and a device, or between two devices.
 
 use super::{Device, Lease, Span};
 use crate::Result;
@@ -66,20 +66,42 @@ impl Device {
 
     /// Queues a copy from a span of the same size on any device.
     pub(crate) fn copy_from(&self, source: &Device, from: Span<'_>, to: Span<'_>) -> Result<()> {
-        if self == source && to.size != 0 {
+        if to.size == 0 {
+            Ok(())
+        } else if self == source {
             self.note_queued(0)?;
-            return copying(self, Direction::BetweenBuffers, to.size, || {
-                self.driver().copy(from, to)
-            });
+            copying(self, Direction::BetweenBuffers, to.size, || self.driver().copy(from, to))
+        } else {
+            copying(self, Direction::BetweenBuffers, to.size, || self.relay(source, from, to))
         }
-        let mut bytes = Vec::new();
-        copying(self, Direction::BetweenBuffers, to.size, || {
-            pieces(to.size as usize, PIECE).try_for_each(|piece| {
-                bytes.resize(piece.len(), 0);
-                source.driver().read(from.memory, from.offset + piece.start as u64, &mut bytes)?;
-                self.write_bytes(to, piece.start, &bytes)
-            })
-        })
+    }
+
+    /// Takes bytes from another device through the host, a piece at a time. All devices store an
+    /// element alike, and no lock of one is held during a call of the other.
+    fn relay(&self, source: &Device, from: Span<'_>, to: Span<'_>) -> Result<()> {
+        let (readers, writers) = (source.crew_for(to.size)?, self.crew_for(to.size)?);
+        let relay = |piece: Range<usize>, room: &mut Vec<u8>| {
+            let [read_at, write_at] = [from, to].map(|span| span.offset + piece.start as u64);
+            room.resize(piece.len(), 0);
+            match readers {
+                Some(_) => source.driver().read_aside(from.memory, read_at, room)?,
+                None => source.driver().read(from.memory, read_at, room)?,
+            }
+            match writers {
+                Some(_) => self.driver().write_aside(to.memory, write_at, room),
+                None => self.write_bytes(to, piece.start, room),
+            }
+        };
+        let len = to.size as usize;
+        let Some(crew) = readers.as_ref().or(writers.as_ref()) else {
+            let mut room = Vec::new();
+            return pieces(len, PIECE).try_for_each(|piece| relay(piece, &mut room));
+        };
+        // No two threads may write to one word.
+        let ahead = (to.offset.next_multiple_of(4) - to.offset) as usize;
+        let rest = pieces(len - ahead, crew.part_bytes.next_multiple_of(4));
+        let rest = rest.map(|piece| piece.start + ahead..piece.end + ahead);
+        crew.run(pieces(ahead, 4).chain(rest), relay)
     }
 
     /// Queues a fill of a whole lease's span with copies of one element's bytes.

@@ -72,3 +72,23 @@ fn errors_come_back_and_stay_with_the_buffers() {
         assert!(matches!(outcome, Err(Error::Driver { .. })));
     });
 }
+
+#[test]
+fn a_copy_between_devices_goes_in_parts_that_share_no_word() {
+    let bytes = Vec::from_iter((0..LEN).map(|n| (n % 251) as u8));
+    let kinds = [DeviceKind::DiscreteGpu, DeviceKind::IntegratedGpu];
+    for (from, to) in kinds.into_iter().flat_map(|from| kinds.map(|to| (from, to))) {
+        let [(source, read), (target, written)] =
+            [from, to].map(|kind| stand_in::device_of(kind, Capabilities::ALL));
+        let (x, mut y) =
+            (source.upload(&bytes).unwrap(), target.zeros::<u8, 1>(bytes.len()).unwrap());
+        traffic(read);
+        y.slice_mut(1..).unwrap().copy_from(&x.slice(..bytes.len() - 1).unwrap()).unwrap();
+
+        let parts = written.asides.lock().unwrap().clone();
+        assert!(parts.iter().filter(|part| part.1 % 4 != 0).count() <= 2, "{parts:?}");
+        let aside = |kind| if kind == DeviceKind::DiscreteGpu { bytes.len() - 1 } else { 0 };
+        assert_eq!([traffic(read), traffic(written)], [[0, aside(from)], [aside(to), 0]]);
+        assert!(y.to_vec().unwrap() == [&[0], &bytes[..bytes.len() - 1]].concat());
+    }
+}

@@ -95,16 +95,3 @@ fn ranges_and_copies_must_fit() {
         assert_eq!(buffer.to_vec().unwrap(), [7; 8]);
     }
 }
-
-#[test]
-fn copies_go_between_any_two_devices() {
-    let values = [Padded(1, 2.5, 3), Padded(4, f64::MAX, 6)];
-    for from in devices() {
-        let source = from.upload(&values).unwrap();
-        for to in devices() {
-            let mut copied = [Padded(0, 0.0, 0); 2];
-            to.upload(&source).unwrap().copy_to(&mut copied).unwrap();
-            assert_eq!(copied, values, "{from} to {to}");
-        }
-    }
-}

@@ -7,6 +7,7 @@ mod buffers;
 #[cfg(target_os = "linux")]
 mod cache;
 pub(crate) mod child;
+mod crossings;
 mod dumps;
 mod faults;
 mod groups;
