@@ -1,5 +1,6 @@
 //! What stands before the body: the options, the verb, and the indices with their ranges.
 
+use super::elements;
 use crate::names;
 use crate::options::Options;
 use proc_macro2::{Span, TokenStream};
@@ -65,15 +66,26 @@ impl Parse for Header {
 
         let label = input.parse::<Option<Label>>()?.map(|label| label.name);
         let (at, mut axes) = (input.parse::<Token![for]>()?.span, Vec::new());
-        loop {
+        let bindings = loop {
             let pattern = Pat::parse_single(input)?;
             input.parse::<Token![in]>()?;
-            axes.extend(Axis::all(&pattern, &Expr::parse_without_eager_brace(input)?)?);
-            if input.parse::<Option<Token![,]>>()?.is_none() {
-                break;
+            let source = Expr::parse_without_eager_brace(input)?;
+            let is_last = input.parse::<Option<Token![,]>>()?.is_none();
+            if let Some((axis, bindings)) = elements::indexed(&pattern, &source)? {
+                if !(axes.is_empty() && is_last) {
+                    return Err(Error::new_spanned(source, "several indices must all be ranges"));
+                }
+                axes.push(axis);
+                break bindings;
             }
-        }
-        let mut levels = vec![Level { at, label, axes, body: input.parse()? }];
+            axes.extend(Axis::all(&pattern, &source)?);
+            if is_last {
+                break Vec::new();
+            }
+        };
+        let mut body: Block = input.parse()?;
+        body.stmts.splice(..0, bindings);
+        let mut levels = vec![Level { at, label, axes, body }];
         input.parse::<Option<Token![;]>>()?;
         while let Some(inner) = levels.last().and_then(Level::inner) {
             levels.push(inner);

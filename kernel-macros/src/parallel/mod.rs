@@ -5,6 +5,7 @@
 //! type then stands for the kernel. It has the body twice: for the borrow checker, and as a witness.
 
 mod capture;
+mod elements;
 mod header;
 mod place;
 mod polynomial;

@@ -1,6 +1,7 @@
 //! `parallel!`, against the same loop on the host.
 
 mod captures;
+mod elements;
 mod nests;
 mod ranges;
 mod reductions;

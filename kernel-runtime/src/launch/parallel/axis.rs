@@ -30,7 +30,8 @@ indices!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 #[diagnostic::on_unimplemented(
     message = "a parallel loop cannot run through `{Self}`",
     label = "expected `a..b` or `a..=b`, with any `.step_by(n)`",
-    note = "to go through an array, write `for i in 0..x.len()` and use `x[i]`"
+    note = "to go through arrays, write `&x`, `&mut x`, `x.iter()`, `x.iter_mut()` or `x.chunks(n)`, \
+            with any `zip`, `enumerate` and `copied`"
 )]
 pub trait Indices {
     /// The type of the index.
