@@ -16,11 +16,29 @@ impl Scalar for f64 {}
 impl Scalar for Complex<f32> {}
 impl Scalar for Complex<f64> {}
 
-/// Seals [`Scalar`]. Its names differ from those of `Float`, since a user's `T` may have both.
-#[device]
-pub trait Arithmetic: DeviceType + Summable {
+/// One impl covers both reals, so that rustc knows the norm's type of literals with no suffix.
+pub trait Parts {
     /// The type of a norm.
     type Real: Float;
+}
+
+/// [`Float`], but of this crate, so that rustc knows that no `Complex` is one.
+pub trait NotComplex: Float {}
+
+impl NotComplex for f32 {}
+impl NotComplex for f64 {}
+
+impl<R: NotComplex> Parts for R {
+    type Real = R;
+}
+
+impl<R: Float> Parts for Complex<R> {
+    type Real = R;
+}
+
+/// Seals [`Scalar`]. Its names differ from those of `Float`, since a user's `T` may have both.
+#[device]
+pub trait Arithmetic: DeviceType + Summable + Parts {
     #[doc(hidden)]
     const NOUGHT: Self;
 
@@ -43,7 +61,6 @@ macro_rules! reals {
     ($($real:ty),*) => {$(
         #[device]
         impl Arithmetic for $real {
-            type Real = $real;
             const NOUGHT: Self = 0.0;
 
             fn plus(self, other: Self) -> Self {
@@ -76,7 +93,6 @@ reals!(f32, f64);
 
 #[device]
 impl<R: Float> Arithmetic for Complex<R> {
-    type Real = R;
     const NOUGHT: Self = Complex { re: R::ZERO, im: R::ZERO };
 
     fn plus(self, other: Self) -> Self {
