@@ -12,12 +12,19 @@ use std::sync::Arc;
     message = "threads cannot share a `{Self}`",
     note = "they share a `DeviceType`, an `Atomic`, or an array of those"
 )]
-pub trait Shareable: Sized {
+pub trait Shareable: Sized + sealed::Sealed {
     #[doc(hidden)]
     fn __described() -> DataType;
     #[doc(hidden)]
     fn __zeroed() -> Self;
 }
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl<T: DeviceType> sealed::Sealed for T {}
+impl<T: AtomicNumber> sealed::Sealed for Atomic<T> {}
 
 impl<T: DeviceType> Shareable for T {
     fn __described() -> DataType {
@@ -43,6 +50,8 @@ impl<T: AtomicNumber> Shareable for Atomic<T> {
 // An impl for arrays of any `Shareable` would overlap that for `DeviceType`s.
 macro_rules! arrays_of_atomics {
     ($([$($len:ident)*] $element:ty),*) => {$(
+        impl<T: AtomicNumber, $(const $len: usize,)* const N: usize> sealed::Sealed for [$element; N] {}
+
         impl<T: AtomicNumber, $(const $len: usize,)* const N: usize> Shareable for [$element; N] {
             fn __described() -> DataType {
                 let element = <$element>::__described();
