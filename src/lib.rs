@@ -14,9 +14,35 @@
 //! # Ok::<(), anykern::Error>(())
 //! ```
 //!
-//! A [`kernel`] is the work of one thread. It may use any item marked [`device`], and any
-//! [`DeviceType`](trait@DeviceType). Its arrays are the host's, or [`Buffer`]s that stay on a [`Device`].
-//! The manual is the folder `docs` of this crate, and starts at `language.md`.
+//! A [`kernel`] is the work of one thread, and stays a plain function. Drivers are loaded at run time,
+//! so a program needs no SDK to build, and starts on a machine without a GPU.
+//!
+//! **Start with the [tutorial](manual::tutorial)**, or with the table
+//! [from CUDA and OpenCL](manual::from_cuda). The whole [`manual`] is here too.
+//!
+//! | To | Use | Manual |
+//! | --- | --- | --- |
+//! | Write a kernel, its helpers and its types | [`kernel`], [`device`], [`DeviceType`](trait@DeviceType), [`Float`] | [The language](manual::language) |
+//! | Run a loop of host code on a device | [`parallel!`] | [Parallel loops](manual::loops) |
+//! | Keep data on a device, and give it a shape | [`Buffer`], [`View`], [`ViewMut`] | [Launching](manual::launching) |
+//! | Let threads cooperate | [`Thread`], [`Atomic`] | [Groups](manual::groups) |
+//! | Choose a device | [`Device`], or the variable `ANYKERN_DEVICE` | [Devices](manual::devices) |
+//! | Sort, solve, transform and draw | [`algo`], [`linalg`], [`fft`], [`random`], [`math`] | [Algorithms](manual::algo), [Linear algebra](manual::linalg) |
+//! | Find a mistake | [`Error`], the device `check` | [Checking](manual::checking), [Debugging](manual::debugging) |
+//! | Find the time | [`profile`] | [Profiling](manual::profiling) |
+//! | Compile ahead of time | [`Bundle`] | [Bundles](manual::bundles) |
+//!
+//! # Features
+//!
+//! | Feature | Adds | By default |
+//! | --- | --- | --- |
+//! | `cpu`, `cuda`, `opencl`, `wgpu` | That backend. Any subset builds. | On |
+//! | `ndarray` | That crate's arrays, in any launch | Off |
+//! | `nalgebra`, `glam`, `half` | Those crates' small types, in kernels | Off |
+//! | `mpi` | Work on several machines | Off |
+//!
+//! It needs Rust 1.95 or later. The API of this crate is stable, but for what is hidden here. The
+//! crates `anykern-*` are internal.
 
 pub mod math;
 pub mod profile;
@@ -44,6 +70,13 @@ pub mod __private {
     pub use anykern_runtime::{Argument, Launch, parallel};
 }
 
+/// The manual, which is also the folder `docs` of the source. Start at the [`tutorial`](manual::tutorial).
+#[cfg(all(doc, not(doctest)))]
+#[allow(rustdoc::broken_intra_doc_links, reason = "brackets in its formulas are no links")]
+pub mod manual {
+    anykern_macros::manual!();
+}
+
 /// The examples in the manual are tests.
 #[cfg(doctest)]
 mod manual {
@@ -55,6 +88,7 @@ mod manual {
     }
 
     pages! {
+        tutorial: "../docs/tutorial.md", from_cuda: "../docs/from-cuda.md",
         debugging: "../docs/debugging.md", loops: "../docs/loops.md", random: "../docs/random.md",
         bundles: "../docs/bundles.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",

@@ -4,12 +4,15 @@
 //! *witness*, a copy of its body that rustc type-checks but never runs. The witness passes each
 //! literal, operand and call through a `Slot`, so that inference fills in the tree's sites.
 //! Calls in the witness go to *stubs*, which have the callee's signature and one more slot.
+//!
+//! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
 
 mod body;
 mod companion;
 mod editor;
 mod generics;
 mod item;
+mod manual;
 mod names;
 mod options;
 mod parallel;
@@ -21,12 +24,26 @@ use syn::{DeriveInput, Error, Item, parse_macro_input};
 
 /// Makes a function launchable on any device. It also stays an ordinary Rust function.
 ///
-/// For `fn name`, this declares `name::run(..)` and `name::on(&device)`. A kernel that returns a
-/// value has `sum`, `min`, `max` and `collect` in place of `run`.
+/// The function is the work of one thread. For `fn name`, this declares:
+///
+/// | Call | Effect |
+/// | --- | --- |
+/// | `name::run(..)` | Runs a kernel that returns nothing |
+/// | `name::sum(..)`, `min`, `max`, `collect`, `reduce::<merge>(identity, ..)` | Run one that returns a value, and combine its results |
+/// | `name::on(&device).grid(shape).group(shape)` | Sets what the arguments do not say, before any of those |
+/// | `name::source()` | The kernel, to be compiled ahead of time |
+///
+/// | The kernel declares | A thread gets | The launch passes |
+/// | --- | --- | --- |
+/// | `T` | the same value as every other | `T` |
+/// | `&T`, `&mut T` | its own element | `&array`, `&mut array` |
+/// | `&[T]`, `&mut [T]`, `View<T, N>`, `ViewMut<T, N>` | the whole array | `&array`, `&mut array` |
+/// | `&[Atomic<T>]` | the whole array, as atomics | `&mut array` of `T` |
+/// | `Thread` | its place in the grid | nothing |
 ///
 /// - `#[kernel(fast_math)]` allows fused and approximate float instructions.
 /// - `#[kernel(specialise(a, b))]` compiles the kernel for each value of those parameters.
-/// - `#[kernel(crate = path)]` names anykern where the dependency has been renamed.
+/// - `#[kernel(crate = path)]` names anykern where it is reached through another crate.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, input: TokenStream) -> TokenStream {
     attribute(options, input, true, |options, item| match item {
@@ -39,7 +56,7 @@ pub fn kernel(options: TokenStream, input: TokenStream) -> TokenStream {
 /// the kernel. The item also stays ordinary host code.
 ///
 /// Above a `#[derive]`, it makes `PartialEq`, `PartialOrd`, `Ord` and `Default` work in kernels.
-/// `#[device(crate = path)]` names anykern where the dependency has been renamed.
+/// `#[device(crate = path)]` names anykern where it is reached through another crate.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, input: TokenStream) -> TokenStream {
     attribute(options, input, false, |options, item| match item {
@@ -57,7 +74,7 @@ pub fn device(options: TokenStream, input: TokenStream) -> TokenStream {
 
 /// Lets a `Copy` struct or enum be an argument, an array's element or a result of a kernel.
 ///
-/// `#[device_type(crate = path)]` names anykern where the dependency has been renamed.
+/// `#[device_type(crate = path)]` names anykern where it is reached through another crate.
 #[proc_macro_derive(DeviceType, attributes(device_type))]
 pub fn derive_device_type(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
@@ -68,13 +85,14 @@ pub fn derive_device_type(input: TokenStream) -> TokenStream {
 ///
 /// ```text
 /// parallel!(for i in 0..n { y[i] += a * x[i]; })?;
+/// parallel!(for (p, f) in particles.iter_mut().zip(&forces) { p.push(*f, dt); })?;
 /// parallel!(for (i, j) in (0..h, 0..w) { to[[j, i]] = from[[i, j]]; })?;
 /// let energy = parallel!(sum for i in 0..n { 0.5 * m[i] * v[i] * v[i] })?; // Or `min`, or `max`.
 /// ```
 ///
 /// The body is kernel code. It may read the numbers and other `DeviceType`s around it, and read and
 /// write the elements of host arrays and `Buffer`s. Before the loop may stand `device = &device,`
-/// `fast_math,` and `crate = path,`. The manual's page is `docs/loops.md`.
+/// `fast_math,` and `crate = path,`. The manual's page is "Parallel loops".
 #[proc_macro]
 pub fn parallel(input: TokenStream) -> TokenStream {
     parallel::expand(input.into()).into()
@@ -85,6 +103,14 @@ pub fn parallel(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn builtin(options: TokenStream, input: TokenStream) -> TokenStream {
     item::builtin::expand(parse_macro_input!(input), options.to_string() == "free").into()
+}
+
+/// Declares a module for each page of the manual, for rustdoc. For anykern's own use.
+#[doc(hidden)]
+#[proc_macro]
+pub fn manual(_: TokenStream) -> TokenStream {
+    let failed = |error| Error::new(proc_macro2::Span::call_site(), error).into_compile_error();
+    manual::pages().unwrap_or_else(failed).into()
 }
 
 /// Expands an attribute. On an error the item is kept, which spares the user errors at its uses.

@@ -3,6 +3,8 @@
 //! The tree knows no types. What only rustc can know sits in numbered *sites*, which the macro's
 //! expansion fills in beside the tree. The methods of core's types are trees too, but have no
 //! sites: the lowering resolves their calls by the values that it finds.
+//!
+//! This crate is internal. Programs depend on `anykern`, whose API alone is stable.
 
 mod encoding;
 mod format;
