@@ -3,6 +3,9 @@
 use anykern::prelude::*;
 use std::ops::Sub;
 
+/// For users that do not depend on anykern themselves.
+pub use anykern as engine;
+
 /// A point of the plane.
 #[device]
 #[derive(Clone, Copy, Debug, Default, PartialEq, DeviceType)]

@@ -32,6 +32,31 @@ fn items_work_across_crates() -> anykern::Result<()> {
 }
 
 #[test]
+fn anykern_may_be_reached_through_another_crate() -> anykern::Result<()> {
+    use anykern_downstream::engine;
+
+    #[derive(Clone, Copy, DeviceType)]
+    #[device_type(crate = engine)]
+    struct Factor(u32);
+
+    #[device(crate = engine)]
+    fn times(x: u32, factor: Factor) -> u32 {
+        x * factor.0
+    }
+
+    #[kernel(crate = engine)]
+    fn scale(x: &mut u32, factor: Factor) {
+        *x = times(*x, factor);
+    }
+
+    let (device, mut x) = (&Device::open("check")?, [1, 2]);
+    scale::on(device).run(&mut x, Factor(3))?;
+    let total = engine::parallel!(crate = engine, device = device, sum for x in &x { *x })?;
+    assert_eq!(total, 9);
+    Ok(())
+}
+
+#[test]
 fn each_mistake_has_its_error() {
     trybuild::TestCases::new().compile_fail("tests/errors/*.rs");
 }
