@@ -24,6 +24,7 @@
 //! | --- | --- | --- |
 //! | Write a kernel, its helpers and its types | [`kernel`], [`device`], [`DeviceType`](trait@DeviceType), [`Float`] | [The language](manual::language) |
 //! | Run a loop of host code on a device | [`parallel!`] | [Parallel loops](manual::loops) |
+//! | Call any Rust or C from a kernel on the CPU | [`host`] | [Host functions](manual::host_functions) |
 //! | Keep data on a device, and give it a shape | [`Buffer`], [`View`], [`ViewMut`] | [Launching](manual::launching) |
 //! | Let threads cooperate | [`Thread`], [`Atomic`] | [Groups](manual::groups) |
 //! | Choose a device | [`Device`], or the variable `ANYKERN_DEVICE` | [Devices](manual::devices) |
@@ -50,7 +51,7 @@ pub mod profile;
 pub use anykern_core::lang::{Atomic, AtomicInteger, AtomicNumber, Float, Shareable, Thread};
 pub use anykern_core::types::DeviceType;
 pub use anykern_library::{algo, fft, linalg, random};
-pub use anykern_macros::{DeviceType, device, kernel, parallel};
+pub use anykern_macros::{DeviceType, device, host, kernel, parallel};
 pub use anykern_runtime::{Arguments, Bundle, BundleBuilder, BundledKernel, Source, Target};
 pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
@@ -59,7 +60,9 @@ pub use anykern_runtime::{
 
 /// What most programs need.
 pub mod prelude {
-    pub use crate::{Atomic, Buffer, Device, DeviceType, Thread, View, ViewMut, device, kernel};
+    pub use crate::{
+        Atomic, Buffer, Device, DeviceType, Thread, View, ViewMut, device, host, kernel,
+    };
 }
 
 /// What the macros' expansions refer to. It may change in any release.
@@ -90,7 +93,7 @@ mod manual {
     pages! {
         tutorial: "../docs/tutorial.md", from_cuda: "../docs/from-cuda.md",
         debugging: "../docs/debugging.md", loops: "../docs/loops.md", random: "../docs/random.md",
-        bundles: "../docs/bundles.md",
+        bundles: "../docs/bundles.md", host_functions: "../docs/host-functions.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
         algo: "../docs/algo.md", linalg: "../docs/linalg.md", fft: "../docs/fft.md",

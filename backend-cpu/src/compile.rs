@@ -128,7 +128,9 @@ pub(crate) fn guessed_nanoseconds(image: &[u8]) -> u64 {
 fn guess_nanoseconds(module: &Module) -> u64 {
     const LANE_STATEMENTS_PER_NANOSECOND: u64 = 32;
     let (body, mut straight) = (&module.function(module.entry).body, true);
-    body.walk(&mut |it| straight &= !matches!(it.inst, Inst::Loop { .. } | Inst::Call { .. }));
+    body.walk(&mut |it| {
+        straight &= !matches!(it.inst, Inst::Loop { .. } | Inst::Call { .. } | Inst::Host { .. })
+    });
     let work = analysis::size(body) as u64 * u64::from(module.group.iter().product::<u32>());
     if straight { work / LANE_STATEMENTS_PER_NANOSECOND } else { u64::MAX }
 }

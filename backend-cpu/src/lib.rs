@@ -9,6 +9,7 @@
 mod analysis;
 mod compile;
 mod device;
+mod host;
 mod listing;
 mod machine;
 mod memory;

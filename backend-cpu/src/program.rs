@@ -3,14 +3,14 @@
 use crate::analysis::Role;
 use crate::memory::{CacheLine, Memory, start_of};
 use crate::sums::Sum;
-use crate::{compile, perf, task};
+use crate::{compile, host, perf, task};
 use anykern_core::backend::{BindingUse, Code, DriverError, Span};
 use anykern_core::ir::Type;
 use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 #[cfg(target_arch = "x86_64")]
 type Entry = unsafe extern "sysv64" fn(scratch: *mut u64);
@@ -72,6 +72,8 @@ pub(crate) struct Dispatch {
     arguments: SmallVec<[u64; 24]>,
     /// The bindings that threads only add to.
     pub(crate) sums: Vec<Sum>,
+    /// Whether a call of the host has failed. Each further one might print a panic.
+    failed: AtomicBool,
 }
 
 impl Dispatch {
@@ -107,7 +109,8 @@ impl Dispatch {
                 });
             }
         }
-        Ok(Dispatch { program: program.clone(), groups: groups.map(u64::from), arguments, sums })
+        let (program, groups) = (program.clone(), groups.map(u64::from));
+        Ok(Dispatch { program, groups, arguments, sums, failed: AtomicBool::new(false) })
     }
 }
 
@@ -160,10 +163,14 @@ impl Scratch {
     /// # Safety
     /// This must be prepared for the dispatch, which must keep to the contract of a launch.
     pub(crate) unsafe fn run(&mut self, dispatch: &Dispatch, groups: Range<u64>) {
+        if dispatch.failed.load(Ordering::Relaxed) {
+            return;
+        }
         let ([width, height, _], words) = (dispatch.groups, self.words());
         let (first, row) = (groups.start, groups.start / width);
         words[task::FIRST..][..3].copy_from_slice(&[first % width, row % height, row / height]);
         words[task::COUNT] = groups.end - first;
+        words[task::HOST..][..2].copy_from_slice(&host::task_words(&dispatch.failed));
         let Loaded { image, entry_point, .. } = &*dispatch.program.0;
         // SAFETY: the compiler wrote a function of this type there, for this processor. It touches
         // only its scratch memory and what the caller vouches for.

@@ -6,8 +6,11 @@ pub(crate) const FIRST: usize = 0;
 pub(crate) const COUNT: usize = 3;
 /// The number of groups in the dispatch, along the first two axes.
 pub(crate) const EXTENT: usize = 4;
+/// The address of the function that serves a [`Request`](crate::host::Request), and then that of
+/// the dispatch's flag that one has failed.
+pub(crate) const HOST: usize = 6;
 /// The entry's parameters, and after them [`PER_BINDING`] words for each binding that the code uses.
-pub(crate) const PARAMS: usize = 6;
+pub(crate) const PARAMS: usize = 8;
 
 /// A binding's address, and then its mode: 1 if it may be written in the faster way, else 0. If it
 /// is [overwritten](crate::analysis::Role), that is round the caches, and otherwise with no lock.

@@ -1,5 +1,6 @@
 //! A lowered kernel: its thread module, and what that module's inputs and outputs mean.
 
+use crate::host::Failure;
 use crate::ir::{FunctionId, Module};
 use crate::printing;
 use crate::types::{DataType, Primitive};
@@ -178,6 +179,9 @@ pub enum Input {
 }
 
 /// What to tell the user when one [`Check`](crate::ir::Inst::Check) fails, or a thread prints.
+///
+/// A site with one `u32` and no hole is that of a call of the host. Its text names the function, and
+/// the value is the number of a [`Failure`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FaultSite {
     /// The source file.
@@ -203,6 +207,9 @@ impl FaultSite {
 
     /// The message, given the bits of the values.
     pub fn message(&self, values: &[u64]) -> String {
+        if let ([name], [Primitive::U32]) = (&self.text[..], &self.values[..]) {
+            return format!("{name} {}", Failure::text(values[0]));
+        }
         let show = |hole: &Hole| {
             let at = hole.value as usize;
             Some(printing::number(*self.values.get(at)?, *values.get(at)?, hole.format, values))

@@ -18,6 +18,8 @@ pub mod emit;
 
 pub mod front;
 
+pub mod host;
+
 pub mod inspect;
 
 pub mod interpret;

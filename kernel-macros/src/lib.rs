@@ -72,6 +72,26 @@ pub fn device(options: TokenStream, input: TokenStream) -> TokenStream {
     })
 }
 
+/// Lets kernels on the CPU call a function whose body is any Rust, or the functions of an `impl` block.
+///
+/// It takes and returns `DeviceType`s, never references. Each thread that reaches a call makes it
+/// once, on any of the host's threads, and a panic in it is the launch's error. A launch on host
+/// arrays with no device picks the CPU for such a kernel, and other devices refuse it. The manual's
+/// page is `docs/host-functions.md`.
+///
+/// `#[host(crate = path)]` names anykern where the dependency has been renamed.
+#[proc_macro_attribute]
+pub fn host(options: TokenStream, input: TokenStream) -> TokenStream {
+    attribute(options, input, false, |options, item| match item {
+        Item::Fn(function) => item::host::function(options, &function),
+        Item::Impl(block) => item::host::impl_block(options, &block),
+        other => Err(Error::new_spanned(
+            other,
+            "`#[host]` goes on a function with a body, which may call C, or on an `impl` block",
+        )),
+    })
+}
+
 /// Lets a `Copy` struct or enum be an argument, an array's element or a result of a kernel.
 ///
 /// `#[device_type(crate = path)]` names anykern where it is reached through another crate.

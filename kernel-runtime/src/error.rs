@@ -37,7 +37,8 @@ pub enum Error {
         /// The element, and both accesses with their threads and lines.
         message: String,
     },
-    /// The kernel uses something that no device supports.
+    /// The kernel uses something that no device supports, or calls a `#[host]` function on a device
+    /// that cannot.
     #[non_exhaustive]
     Unsupported {
         /// The kernel's name.

@@ -4,6 +4,7 @@ mod bundles;
 mod cases;
 mod check;
 mod command;
+mod host;
 mod language;
 mod library;
 mod loops;

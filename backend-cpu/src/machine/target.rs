@@ -162,6 +162,9 @@ pub(crate) trait Target {
     fn branch_on_any(&mut self, width: Width, masks: &[Src], cold: [bool; 2]) -> [BlockId; 2];
     /// Calls the function at this position among the kernel's. No register survives.
     fn call(&mut self, function: usize);
+    /// Calls the C function at this address, with the address `offset` bytes from the frame pointer
+    /// as its one argument. No register survives.
+    fn call_native(&mut self, function: Src, offset: i32);
     /// Lets the gangs of all other frames run until they do the same. No register survives.
     fn take_turns(&mut self);
 

@@ -72,6 +72,7 @@ impl<T: Target> Vectoriser<'_, T> {
                 self.atomic(*op, address, *operand, *result)
             }
             Inst::Call { function, args, results } => self.call(*function, args, results),
+            Inst::Host { function, args, results } => self.call_host(*function, args, results),
             Inst::Barrier => self.barrier(),
             Inst::Forget(_) => {}
             Inst::Check { .. } => unreachable!("a device module has no checks"),

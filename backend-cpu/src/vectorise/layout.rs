@@ -1,14 +1,16 @@
 //! A worker's scratch memory: the [task](crate::task), the shared memories, and the frames.
 //!
 //! Each gang that is under way has a frame. Its spill slots lie above the frame pointer. Below are
-//! the header, the slots for serial work, the private memories and each function's mailbox.
+//! the header, the slots for serial work, the private memories, a request to the host, and each
+//! function's mailbox.
 
 use super::serial::MAX_OPERANDS;
 use crate::analysis::{Gang, Role};
+use crate::host::Request;
 use crate::machine::{Frames, Place, Src, Target, frame_header};
 use crate::task;
 use anykern_core::backend::{BindingUse, DriverError};
-use anykern_core::ir::{Access, FunctionId, MemoryId, Module, Space};
+use anykern_core::ir::{Access, FunctionId, Inst, MemoryId, Module, Space};
 
 /// The most bytes of scratch memory, so that every offset fits an instruction.
 const MAX_SCRATCH: u64 = 1 << 30;
@@ -23,6 +25,8 @@ pub(crate) struct Layout {
     memories: Vec<u64>,
     /// By function, how far its mailbox is below the frame pointer.
     mailboxes: Vec<u64>,
+    /// How far the request to the host is below the frame pointer.
+    host_request: u64,
     /// The bytes of one varying value of the widest type.
     slot: u64,
     frames_start: u64,
@@ -38,6 +42,7 @@ impl Layout {
             roles: Role::of_memories(module),
             memories: vec![0; module.memories.len()],
             mailboxes: vec![0; module.functions.len()],
+            host_request: 0,
             slot,
             frames_start: 0,
             below_pointer: frame_header::BYTES as u64 + (MAX_OPERANDS as u64 + 1) * slot,
@@ -67,6 +72,9 @@ impl Layout {
                 Space::Global { .. } | Space::Constant { .. } => {}
             }
         }
+        let request = host_request_bytes(module, gang).next_multiple_of(ALIGNMENT);
+        layout.below_pointer = layout.below_pointer.next_multiple_of(ALIGNMENT) + request;
+        layout.host_request = layout.below_pointer;
         for id in module.callees_first().into_iter().filter(|&id| id != module.entry) {
             let function = module.function(id);
             layout.below_pointer +=
@@ -133,6 +141,10 @@ impl Layout {
         )
     }
 
+    pub(super) fn host_request(&self) -> Place {
+        Place::at(Src::Frame, -(self.host_request as i32))
+    }
+
     /// Where a function's callers leave the mask and then the arguments, and find the results.
     pub(super) fn mailbox(&self, function: FunctionId, slot: usize) -> Place {
         Place::at(
@@ -140,4 +152,18 @@ impl Layout {
             (slot as u64 * self.slot) as i32 - self.mailboxes[function.index()] as i32,
         )
     }
+}
+
+/// The size of the largest [`Request`] with its rows, or zero.
+fn host_request_bytes(module: &Module, gang: &Gang) -> u64 {
+    let mut most = 0;
+    for id in module.callees_first() {
+        module.function(id).body.walk(&mut |statement| {
+            if let Inst::Host { args, results, .. } = &statement.inst {
+                let rows = args.len().max(results.len());
+                most = most.max(size_of::<Request>() + rows * 4 * gang.lanes as usize);
+            }
+        });
+    }
+    most as u64
 }

@@ -7,6 +7,7 @@ mod entry;
 mod fast_math;
 mod goals;
 mod guess;
+mod host;
 mod layout;
 mod mask;
 mod memory;

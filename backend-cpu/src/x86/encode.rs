@@ -349,6 +349,18 @@ impl Encoder {
         self.asm.bind(self.resumes[own]);
     }
 
+    /// The stack's alignment depends on the depth of calls. The callee keeps `rbx` and `rbp`.
+    fn call_native(&mut self, function: Arg, offset: i32) {
+        use Arg::{Imm32, Reg};
+        self.asm.put(Lea_r64_m, &[Reg(RDI), Arg::at(RBP, offset)]);
+        self.asm.put(Mov_r64_rm64, &[Reg(RBX), Reg(RSP)]);
+        self.asm.put(And_rm64_imm32, &[Reg(RSP), Imm32(!15)]);
+        // SSE code is slow while the upper halves of the vectors are in use.
+        self.asm.put(VEX_Vzeroupper, &[]);
+        self.asm.put(Call_rm64, &[function]);
+        self.asm.put(Mov_r64_rm64, &[Reg(RSP), Reg(RBX)]);
+    }
+
     fn instruction(&mut self, inst: &Inst<Op>, places: &[Allocation]) {
         let (op, width, a) = (&inst.op, inst.op.width, self.args(inst, places));
         match op.kind {
@@ -399,6 +411,7 @@ impl Encoder {
                 self.asm.put(code, &[a[0], a[1], mask]);
             }
             Kind::Call => self.asm.jump(Call_rel32_64, self.functions[op.offset as usize]),
+            Kind::CallNative => self.call_native(a[0], op.offset),
             Kind::TakeTurns => self.take_turns(),
             Kind::Compare(_) | Kind::AnyLane(_) => unreachable!("a test only ends a block"),
         }

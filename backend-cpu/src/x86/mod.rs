@@ -235,6 +235,11 @@ impl Target for X86 {
         self.graph.effect(Op { offset: function as i32, ..Op::new(Kind::Call, &[]) }, &[]);
     }
 
+    fn call_native(&mut self, function: Src, offset: i32) {
+        let call = Op { offset, ..Op::new(Kind::CallNative, &[FixedIn(op::RAX)]) };
+        self.graph.effect(call, &[function]);
+    }
+
     fn take_turns(&mut self) {
         self.graph.effect(Op::new(Kind::TakeTurns, &[]), &[]);
     }

@@ -125,6 +125,8 @@ pub(super) enum Kind {
     Scatter(Code),
     /// Calls the function whose position is [`Op::offset`].
     Call,
+    /// Calls the C function in `rax`, with the address [`Op::offset`] of the frame.
+    CallNative,
     TakeTurns,
 }
 
@@ -227,7 +229,7 @@ impl Operation for Op {
 
     fn clobbers(&self, registers: &Registers) -> PRegSet {
         match self.kind {
-            Kind::Call | Kind::TakeTurns => {
+            Kind::Call | Kind::CallNative | Kind::TakeTurns => {
                 registers.by_class.into_iter().fold(PRegSet::empty(), |all, class| all | class)
             }
             Kind::Divide { .. } | Kind::MulHigh { .. } => {

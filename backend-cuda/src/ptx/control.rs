@@ -51,6 +51,7 @@ impl<'a> FunctionEmitter<'a> {
             Inst::Forget(_) => {}
             Inst::Barrier => put!(self, "bar.sync 0"),
             Inst::Check { .. } => return Err(not_lowered("a check")),
+            Inst::Host { .. } => return Err(not_lowered("a call of the host")),
             Inst::Call { function, args, results } => self.call(*function, args, results),
             Inst::If { condition, then, otherwise, results } => {
                 self.branch(*condition, then, otherwise, results)?;

@@ -69,6 +69,7 @@ impl<'a> FunctionEmitter<'a> {
             Inst::Forget(_) => {}
             Inst::Barrier => self.out.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"),
             Inst::Check { .. } => return Err(not_lowered("a check")),
+            Inst::Host { .. } => return Err(not_lowered("a call of the host")),
             Inst::Call { function, args, results } => self.call(*function, args, results),
             Inst::If { condition, then, otherwise, results } => {
                 self.declare(results);

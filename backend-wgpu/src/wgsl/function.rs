@@ -261,7 +261,7 @@ impl<'a> FunctionWriter<'a> {
                 }
                 self.out.line("workgroupBarrier();");
             }
-            Inst::Check { .. } => return Err(not_legal(inst)),
+            Inst::Check { .. } | Inst::Host { .. } => return Err(not_legal(inst)),
             Inst::Call { function, args, results } => self.call(*function, args, results),
             Inst::If { condition, then, otherwise, results } => {
                 let targets = Targets { yields: results, repeats: false, ..targets };

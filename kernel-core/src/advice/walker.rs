@@ -118,7 +118,11 @@ impl<'a> Walker<'a> {
                 self.labelled(frame, *label, body)
             }
             Inst::Scope { label, body, .. } => self.labelled(frame, *label, body),
-            Inst::Atomic { .. } | Inst::Forget(_) | Inst::Barrier | Inst::Check { .. } => unknown,
+            Inst::Atomic { .. }
+            | Inst::Forget(_)
+            | Inst::Barrier
+            | Inst::Check { .. }
+            | Inst::Host { .. } => unknown,
         }
     }
 

@@ -109,6 +109,7 @@ fn check_inputs(signature: &Signature, has_group: bool) -> Verdict {
 
 fn check_ir(module: &Module, Part { signature, input_types, .. }: &Part) -> Verdict {
     validate::thread_module(module).map_err(|_| "the IR breaks its rules")?;
+    require(crate::host::first_call(module).is_none(), "the IR calls the host")?;
     let entry = module.function(module.entry);
     let params: Vec<Type> = entry.params.iter().map(|&param| entry.ty(param)).collect();
     let is_bound = |space: &Space| match *space {

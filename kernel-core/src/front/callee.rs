@@ -1,8 +1,9 @@
 //! What a call leads to, and the marker types that name it.
 
 use super::{Adt, Data, Datum, Op, Operand, Site};
+use crate::ir::HostId;
 use crate::lang::Shareable;
-use crate::types::DataType;
+use crate::types::{DataType, DeviceType};
 use std::marker::PhantomData;
 
 /// One instance of a function.
@@ -10,6 +11,8 @@ use std::marker::PhantomData;
 pub enum Callee {
     /// A `#[device]` function.
     Body(Body),
+    /// A `#[host]` function.
+    Host(HostId),
     /// One of core's, which the lowering finds by the call's name and its receiver.
     Builtin(Given),
     /// The method of the call's name, in an impl of one of core's traits.
@@ -29,6 +32,11 @@ impl Callee {
     pub fn identity() -> Callee {
         Callee::Builtin(Given::Datum(().__datum()))
     }
+}
+
+/// A `#[host]` function, which takes its arguments as a tuple.
+pub fn host_function<A: DeviceType, R: DeviceType>(name: &'static str, body: fn(A) -> R) -> Callee {
+    Callee::Host(crate::host::register(name, body))
 }
 
 /// A function's encoded tree, and all that it refers to.

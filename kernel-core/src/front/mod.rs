@@ -10,7 +10,7 @@ mod witness;
 
 pub use callee::{
     Body, BuiltinMethod, Callee, Count, Def, Fields, Given, Hides, Method, Methods, Receiver,
-    Routine, Shared, Size, Via, Zero,
+    Routine, Shared, Size, Via, Zero, host_function,
 };
 pub use data::{Adt, Data, Datum, Declared, Variant};
 pub use definition::{

@@ -97,7 +97,7 @@ impl Inspection {
         });
         let ordinary: rustc_hash::FxHashSet<&FaultSite> = ordinary.iter().collect();
         Inspection {
-            program: Program::new(&kernel.module),
+            program: Program::new(&kernel.module).for_dry_runs(),
             group: group.unwrap_or(GroupShape::new(&[1])),
             added: kernel.sites.iter().map(|site| !ordinary.contains(site)).collect(),
             find_races: options.races && shares,

@@ -4,8 +4,8 @@
 //! pause at a barrier with nothing but its registers and a position.
 
 use crate::ir::{
-    Address, AtomicOp, Binary, Block, Cell, Compare, Convert, Exit, Function, FunctionId, Inst,
-    Location, MemoryId, Module, Op, SiteId, Type, Unary, Value,
+    Address, AtomicOp, Binary, Block, Cell, Compare, Convert, Exit, Function, FunctionId, HostId,
+    Inst, Location, MemoryId, Module, Op, SiteId, Type, Unary, Value,
 };
 
 /// An index into a thread's registers.
@@ -33,6 +33,8 @@ pub(super) enum Step {
     Forget(MemoryId),
     Barrier,
     Check(Register, SiteId, Box<[Register]>),
+    /// The function, its arguments and its results.
+    Host(HostId, Box<[Vec<Register>; 2]>),
     /// Saves the next step's position in the register, and jumps.
     Call(Register, u32),
     /// Jumps to the position in the register.
@@ -187,6 +189,9 @@ impl Flattener<'_> {
             Inst::Barrier => Step::Barrier,
             Inst::Check { condition, site, values } => {
                 Step::Check(self.register(*condition), *site, self.registers(values).into())
+            }
+            Inst::Host { function, args, .. } => {
+                Step::Host(*function, Box::new([self.registers(args), results]))
             }
             Inst::Call { function, args, .. } => {
                 let callee = &self.frames[function.index()];

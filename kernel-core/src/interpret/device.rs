@@ -163,7 +163,18 @@ impl Backend for Interpreter {
             return Err(bug(format_args!("a launch has {groups:?} groups")));
         }
         check_overlaps(uses, bindings)?;
-        with_spans(bindings, |bindings| program.dispatch_on(params, bindings, groups))?.map_err(bug)
+        if !program.calls_host {
+            let run = |bindings: &[Bytes<'_>]| program.dispatch_on(params, bindings, groups);
+            return with_spans(bindings, run)?.map_err(bug);
+        }
+        // A function of the host may use this device too, so nothing is locked while it runs.
+        let copy = |span: &Span<'_, Allocation>| {
+            span.memory.with(span.offset, span.size, |bytes| bytes.to_vec())
+        };
+        let mut copies = bindings.iter().map(copy).collect::<Result<Vec<_>, _>>()?;
+        program.dispatch(params, &mut copies, groups).map_err(bug)?;
+        let mut written = uses.iter().filter(|it| it.written).map(|it| it.binding as usize);
+        written.try_for_each(|at| self.write(bindings[at].memory, bindings[at].offset, &copies[at]))
     }
 
     fn fence(&self) -> Result<(), DriverError> {

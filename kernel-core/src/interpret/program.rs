@@ -4,6 +4,7 @@ use super::code::{Code, GROUP_ID, LOCAL_ID, Step};
 use super::races::Races;
 use super::thread::{Pause, Thread};
 use super::{Bytes, Stop};
+use crate::host::Journal;
 use crate::ir::{Memory, MemoryId, Module, Space, Type};
 use std::cell::Cell;
 
@@ -20,6 +21,9 @@ pub struct Program {
     files: Vec<String>,
     group: [u32; 3],
     has_barriers: bool,
+    pub(super) calls_host: bool,
+    /// Whether another run will follow, which must not repeat the calls of the host.
+    is_dry: bool,
 }
 
 /// The threads that [`Program::run_grid`] runs.
@@ -47,6 +51,8 @@ impl Program {
         let is_private = |&id: &MemoryId| matches!(module.memory(id).space, Space::Private { .. });
         Program {
             has_barriers: code.steps.iter().any(|step| matches!(step, Step::Barrier)),
+            calls_host: code.steps.iter().any(|step| matches!(step, Step::Host(..))),
+            is_dry: false,
             code,
             params: entry.params.iter().map(|&param| entry.ty(param)).collect(),
             private: used.into_iter().filter(is_private).collect(),
@@ -62,13 +68,23 @@ impl Program {
         Program { iteration_limit, ..self }
     }
 
+    /// Keeps what the host answers for the next run on this thread.
+    pub fn for_dry_runs(self) -> Program {
+        Program { is_dry: true, ..self }
+    }
+
+    fn journal(&self) -> Option<Journal> {
+        self.calls_host.then(|| Journal::open(self.is_dry))
+    }
+
     /// Runs the entry function once, as a group of one, and gives the bits of its results.
     /// `bindings` is indexed by the numbers of the global memories.
     pub fn call(&self, params: &[u64], bindings: &mut [Vec<u8>]) -> Result<Vec<u64>, Stop> {
         let bindings = Bytes::of_each(bindings);
         self.check_arguments(params, &bindings)?;
         let (common, private) = (self.storage(false), self.storage(true));
-        let mut thread = Thread::new(self, self.view(&bindings, &common, &private), params);
+        let (memories, journal) = (self.view(&bindings, &common, &private), self.journal());
+        let mut thread = Thread::new(self, memories, journal.as_ref(), params);
         thread.restart();
         while thread.resume(None)? != Pause::Finished {}
         Ok(thread.values(&self.code.entry.results))
@@ -131,7 +147,10 @@ impl Program {
         let alive = if self.has_barriers { size } else { 1 };
         let common = self.storage(false);
         let private: Vec<Storage> = (0..alive).map(|_| self.storage(true)).collect();
-        let start = |private| Thread::new(self, self.view(bindings, &common, private), params);
+        let journal = self.journal();
+        let start = |private| {
+            Thread::new(self, self.view(bindings, &common, private), journal.as_ref(), params)
+        };
         let mut threads: Vec<Thread<'_>> = private.iter().map(start).collect();
         for (group, group_start) in groups.zip((0..).step_by(size)) {
             for (memory, cells) in self.memories.iter().zip(&common) {

@@ -3,6 +3,7 @@
 use super::code::{Code, Register, Step, Transfer};
 use super::races::{Races, TouchKind};
 use super::{Bytes, Fault, Program, Stop, evaluate};
+use crate::host::Journal;
 use crate::ir::Cell;
 use std::ops::Range;
 
@@ -19,6 +20,8 @@ pub(super) struct Thread<'a> {
     pub(super) registers: Vec<u64>,
     /// The bytes of each memory, as this thread sees them.
     memories: Vec<Bytes<'a>>,
+    /// A run has one if its program calls the host.
+    journal: Option<&'a Journal>,
     /// The position of the next step.
     next: usize,
     /// How many more times it may start a loop's body again.
@@ -26,9 +29,14 @@ pub(super) struct Thread<'a> {
 }
 
 impl<'a> Thread<'a> {
-    pub(super) fn new(program: &'a Program, memories: Vec<Bytes<'a>>, params: &[u64]) -> Self {
+    pub(super) fn new(
+        program: &'a Program,
+        memories: Vec<Bytes<'a>>,
+        journal: Option<&'a Journal>,
+        params: &[u64],
+    ) -> Self {
         let registers = program.code.registers.clone();
-        let mut thread = Thread { program, registers, memories, next: 0, fuel: 0 };
+        let mut thread = Thread { program, registers, memories, journal, next: 0, fuel: 0 };
         thread.set_params(params);
         thread
     }
@@ -127,6 +135,12 @@ impl<'a> Thread<'a> {
                     if reg!(condition) == 0 {
                         return Err(Stop::Fault(Fault { site, values: self.values(values) }));
                     }
+                }
+                Step::Host(function, ref transfer) => {
+                    let [args, results] = &**transfer;
+                    let mut words = args.iter().map(|&from| reg!(from) as u32).collect();
+                    self.journal.expect("the program has this step").call(function, &mut words);
+                    results.iter().zip(words).for_each(|(&to, word)| reg!(to) = word.into());
                 }
                 Step::Call(return_to, start) => {
                     reg!(return_to) = next as u64;

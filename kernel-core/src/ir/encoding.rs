@@ -5,8 +5,8 @@
 
 use super::{
     Access, Address, AtomicOp, Binary, Block, Cell, Compare, Convert, Exit, Function, FunctionId,
-    Inst, Label, Location, Memory, MemoryId, Module, Op, SiteId, Space, Statement, Type, Unary,
-    Value,
+    HostId, Inst, Label, Location, Memory, MemoryId, Module, Op, SiteId, Space, Statement, Type,
+    Unary, Value,
 };
 use crate::wire::{Encoded, Reader, encode_as, encode_enums, encode_structs};
 
@@ -31,6 +31,7 @@ encode_as! {
     Value: u32, |id| id.0, |n| Some(Value(n));
     Label: u32, |id| id.0, |n| Some(Label(n));
     FunctionId: u32, |id| id.0, |n| Some(FunctionId(n));
+    HostId: u32, |id| id.0, |n| Some(HostId(n));
     MemoryId: u32, |id| id.0, |n| Some(MemoryId(n));
     SiteId: u32, |id| id.0, |n| Some(SiteId(n));
 }
@@ -65,7 +66,8 @@ encode_enums! {
         3 Atomic { op, address, operand, result }, 4 Forget(memory), 5 Barrier,
         6 Check { condition, site, values }, 7 Call { function, args, results },
         8 If { condition, then, otherwise, results },
-        9 Loop { label, params, initial, body, results }, 10 Scope { label, body, results };
+        9 Loop { label, params, initial, body, results }, 10 Scope { label, body, results },
+        11 Host { function, args, results };
     Exit: 0 Yield(values), 1 Break(label, values), 2 Continue(label, values), 3 Return(values),
         4 Unreachable;
 }

@@ -67,6 +67,10 @@ index_type! {
     FunctionId
 }
 index_type! {
+    /// The number of a [`HostFunction`](crate::host::HostFunction) in this process.
+    HostId
+}
+index_type! {
     /// An index into [`Module::memories`].
     MemoryId
 }

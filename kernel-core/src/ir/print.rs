@@ -167,6 +167,10 @@ impl Printer<'_> {
             Inst::Call { function, args, .. } => {
                 format!("call f{}({})", function.0, self.values(args))
             }
+            Inst::Host { function, args, .. } => {
+                let name = crate::host::function(*function).map_or("", |function| function.name);
+                format!("host h{} {name:?}({})", function.0, self.values(args))
+            }
             Inst::If { condition, .. } => format!("if {}", self.value(*condition)),
             Inst::Loop { label, params, initial, .. } => {
                 let (params, initial) = (self.definitions(params), self.values(initial));

@@ -1,6 +1,6 @@
 //! Statements and structured control flow.
 
-use super::{Address, AtomicOp, FunctionId, MemoryId, Op, SiteId, Value, index_type};
+use super::{Address, AtomicOp, FunctionId, HostId, MemoryId, Op, SiteId, Value, index_type};
 
 index_type! {
     /// Names one `Loop` or `Scope` of a function.
@@ -95,6 +95,17 @@ pub enum Inst {
         /// One for each parameter.
         args: Vec<Value>,
         /// One for each result.
+        results: Vec<Value>,
+    },
+    /// Calls a [function of the host](crate::host), exactly once. It touches no memory of the module,
+    /// and its results may differ from call to call. Only the CPU and the interpreter have it.
+    Host {
+        /// The function.
+        function: HostId,
+        /// The `I32` words of its arguments.
+        args: Vec<Value>,
+        /// The `I32` words of its result, and then zero or the number of a failure. After a failure
+        /// the thread must fault, and a backend may stop any other.
         results: Vec<Value>,
     },
     /// Runs one of two blocks.

@@ -53,7 +53,9 @@ impl Inst {
                         f(expected);
                     }
                 }
-                Inst::Call { args: values, .. } | Inst::Loop { initial: values, .. } => {
+                Inst::Call { args: values, .. }
+                | Inst::Host { args: values, .. }
+                | Inst::Loop { initial: values, .. } => {
                     IntoIterator::into_iter(values).for_each(f);
                 }
                 Inst::If { condition, .. } => f(condition),
@@ -82,6 +84,7 @@ impl Inst {
             Inst::Let(result, _) | Inst::Atomic { result, .. } => std::slice::from_ref(result),
             Inst::Load { results, .. }
             | Inst::Call { results, .. }
+            | Inst::Host { results, .. }
             | Inst::If { results, .. }
             | Inst::Loop { results, .. }
             | Inst::Scope { results, .. } => results,

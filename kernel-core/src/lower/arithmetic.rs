@@ -48,7 +48,7 @@ impl Lowering {
         self.op(Type::Bool, Op::Compare(op, a, b))
     }
 
-    fn compare_with(&mut self, op: Compare, a: ir::Value, bits: u64) -> ir::Value {
+    pub(super) fn compare_with(&mut self, op: Compare, a: ir::Value, bits: u64) -> ir::Value {
         let b = self.b.constant(self.b.ty(a), bits);
         self.compare(op, a, b)
     }

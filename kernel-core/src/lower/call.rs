@@ -5,7 +5,7 @@ use super::expr::Use;
 use super::value::{Kind, Place, Value};
 use super::{Frame, Lowered, Lowering};
 use crate::front::{Body, BuiltinMethod, Callee, Datum, Fields, Given, Methods, Site};
-use crate::ir::Location;
+use crate::ir::{HostId, Location};
 use crate::lang;
 use anykern_syntax as tree;
 use anykern_syntax::{Encode, Expr, ExprKind, Line, SiteId};
@@ -91,6 +91,7 @@ impl Instance {
 #[derive(Clone)]
 pub(super) enum Resolved {
     Body(Rc<Instance>),
+    Host(HostId),
     Builtin(Given),
     Trait(Methods),
     Fieldwise(Fields, Rc<[Methods]>),
@@ -138,6 +139,7 @@ impl Lowering {
         };
         let resolved = match callee {
             Callee::Body(body) => Resolved::Body(Rc::new(self.instance(body))),
+            Callee::Host(id) => Resolved::Host(id),
             Callee::Builtin(given) => Resolved::Builtin(given),
             Callee::Trait(_, hides) if hides(&function.name) => Resolved::Hidden,
             Callee::Trait(methods, _) => Resolved::Trait(methods),
@@ -174,6 +176,7 @@ impl Lowering {
         let name = &*function.name;
         match (self.resolve(function), function.source) {
             (Resolved::Body(instance), _) => self.call_instance(&instance, args),
+            (Resolved::Host(id), _) => self.call_host(id, args),
             (Resolved::Trait(methods), _) => {
                 let name = match name {
                     "into" => "from",
@@ -225,6 +228,10 @@ impl Lowering {
                     .unwrap_or_default();
                 let place = self.place(receiver, Use::writing_if(ty.starts_with("&mut")))?;
                 self.adjust(place, ty)?
+            }
+            Resolved::Host(id) => {
+                let place = self.place(receiver, Use::Read)?;
+                self.host_receiver(id, place)?
             }
             _ => {
                 let place = self.place(receiver, Use::Read)?;

@@ -155,7 +155,11 @@ impl Lowering {
     fn argument(&mut self, position: usize, parameter: &Parameter, ty: &DataType) -> Lowered {
         let Parameter { name, passing, .. } = parameter;
         let access = match *passing {
-            Passing::Value => return self.from_cells(ty, position, &mut (0..)),
+            Passing::Value => {
+                let mut cells = (0..).map(|cell| Input::Cell { argument: position, cell });
+                let mut next = |this: &mut Self, ty| this.input(cells.next().expect("no end"), ty);
+                return self.from_cells(ty, &mut next);
+            }
             Passing::Element { written: true } => Access::Own,
             Passing::Slice { written: true } | Passing::View { written: true, .. } => Access::Racy,
             _ => Access::Read,
@@ -187,19 +191,15 @@ impl Lowering {
         }
     }
 
-    /// An argument that is passed by value, from its cells in the order of [`DataType::cells`].
+    /// A value, from the `cells` of the asked types in the order of [`DataType::cells`].
     #[expect(clippy::wrong_self_convention, reason = "it converts the cells, not the lowering")]
-    fn from_cells(
+    pub(super) fn from_cells(
         &mut self,
         ty: &DataType,
-        argument: usize,
-        cells: &mut std::ops::RangeFrom<usize>,
+        cells: &mut dyn FnMut(&mut Self, Type) -> ir::Value,
     ) -> Lowered {
         let mut next = |this: &mut Self, ty: Primitive| {
-            let cell = this.input(
-                Input::Cell { argument, cell: cells.next().unwrap_or_default() },
-                ty.cell().ty(),
-            );
+            let cell = cells(this, ty.cell().ty());
             this.decode_cell(ty, cell)
         };
         let tag =
@@ -208,7 +208,7 @@ impl Lowering {
             return Ok(Value::Scalar(next(self, ty)));
         }
         let mut all = |this: &mut Self, fields: &[Field]| -> Lowered<Rc<[Value]>> {
-            fields.iter().map(|field| this.from_cells(&field.ty, argument, cells)).collect()
+            fields.iter().map(|field| this.from_cells(&field.ty, cells)).collect()
         };
         match (&ty.structure, tag) {
             (Structure::Record(adt, fields), _) => {
@@ -222,16 +222,15 @@ impl Lowering {
                     .map(|fields| all(self, fields).map(Some))
                     .collect::<Lowered<_>>()?,
             )),
-            (Structure::Array(element, len), _) => self
-                .array_of(self.array_len(*len)?, |this, _| {
-                    this.from_cells(element, argument, cells)
-                }),
+            (Structure::Array(element, len), _) => {
+                self.array_of(self.array_len(*len)?, |this, _| this.from_cells(element, cells))
+            }
             _ => unreachable!("handled above"),
         }
     }
 
     /// Appends the cells of a value. A variant that it cannot be has no value, and gives zeros.
-    fn cells_of(
+    pub(super) fn cells_of(
         &mut self,
         ty: &DataType,
         value: Option<&Value>,

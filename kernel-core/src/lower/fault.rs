@@ -31,6 +31,17 @@ impl Lowering {
         })
     }
 
+    /// Faults unless a call of the host has `succeeded`.
+    pub(super) fn check_host_call(
+        &mut self,
+        succeeded: ir::Value,
+        name: &str,
+        status: Scalar,
+    ) -> Lowered<()> {
+        let text = vec![format!("`{name}`")];
+        self.check_with(succeeded, || Draft { text, values: vec![status], ..Draft::new(None) })
+    }
+
     fn check_with(&mut self, condition: ir::Value, draft: impl FnOnce() -> Draft) -> Lowered<()> {
         let known = self.b.function.as_constant(condition);
         if known == Some(1) || self.options.trusted {

@@ -21,6 +21,7 @@ mod entry;
 mod expr;
 mod fault;
 mod group;
+mod host;
 mod loops;
 mod message;
 mod native;

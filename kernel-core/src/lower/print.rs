@@ -43,17 +43,20 @@ impl Lowering {
         let numbers = [&[thread], &draft.values[..]].concat();
         let mark = printing::mark(self.site_of(draft), stream);
         let mut words = vec![self.b.constant(Type::I32, mark.into())];
-        numbers.into_iter().for_each(|number| words.extend(self.words(number)));
+        for number in numbers {
+            let cell = self.encode_cell(number);
+            words.extend(self.words(cell));
+        }
         let tier = self.tier(thread.ir);
         self.append(tier, &words);
     }
 
-    /// The bits of a number, the low word first.
-    fn words(&mut self, number: Scalar) -> Vec<ir::Value> {
-        let bits = match number.ty {
-            Primitive::F32 => self.convert(Convert::Bitcast, number.ir, Type::I32),
-            Primitive::F64 => self.convert(Convert::Bitcast, number.ir, Type::I64),
-            _ => self.encode_cell(number),
+    /// The bits of a cell, the low word first.
+    pub(super) fn words(&mut self, cell: ir::Value) -> Vec<ir::Value> {
+        let bits = match self.b.ty(cell) {
+            Type::F32 => self.convert(Convert::Bitcast, cell, Type::I32),
+            Type::F64 => self.convert(Convert::Bitcast, cell, Type::I64),
+            _ => cell,
         };
         if self.b.ty(bits) == Type::I32 {
             return vec![bits];

@@ -286,6 +286,10 @@ impl Job<'_> {
     /// Threads that loop may be few and uneven, and small groups spread them better.
     /// Where they are many, large groups do better, since neighbours share what is in the cache.
     fn group(self) -> u32 {
+        // A core makes its calls of the host one after another, and each may take seconds.
+        if self.profile.calls_host && self.threads() < 1 << 13 {
+            return if self.threads() < 1 << 10 { 1 } else { 8 };
+        }
         let many = self.threads() >= FULL_DEVICE / 2 && self.profile.size <= SMALL;
         self.limit_group(match (self.capabilities.lanes, self.profile.loops) {
             (_, false) => 256,

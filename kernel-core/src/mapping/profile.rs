@@ -15,8 +15,10 @@ pub struct Profile {
     pub result_cells: usize,
     /// The size of its private memories.
     pub private_bytes: u64,
-    /// Whether it has a loop, so that a thread may take any time.
+    /// Whether it has a loop or calls the host, so that a thread may take any time.
     pub loops: bool,
+    /// Whether it calls the host.
+    pub calls_host: bool,
     /// Whether it has a check.
     pub can_fault: bool,
     /// Whether it is [specialised](super::specialise) for a shape of group.
@@ -43,10 +45,11 @@ pub struct Profile {
 impl Profile {
     /// Sums up a module.
     pub fn of(module: &Module, signature: &Signature) -> Profile {
-        let (mut loops, mut can_fault) = (false, false);
+        let (mut loops, mut calls_host, mut can_fault) = (false, false, false);
         for id in module.callees_first() {
             module.function(id).body.walk(&mut |statement| {
-                loops |= matches!(statement.inst, Inst::Loop { .. });
+                loops |= matches!(statement.inst, Inst::Loop { .. } | Inst::Host { .. });
+                calls_host |= matches!(statement.inst, Inst::Host { .. });
                 can_fault |= matches!(statement.inst, Inst::Check { .. });
             });
         }
@@ -77,6 +80,7 @@ impl Profile {
             size,
             result_cells: entry.results.len(),
             loops,
+            calls_host,
             can_fault,
             uses_group,
             keeps_in_step: uses_group && !can_fault && can_keep_in_step(module, signature),

@@ -6,6 +6,7 @@
 //! apart. A failed check parts nobody, since [`votes`](super::votes) ends the whole group.
 
 use super::collectives::SCRATCH;
+use crate::host::{self, HostCall};
 use crate::ir::{
     Access, Block, Exit, FunctionId, Inst, Label, Location, MemoryId, Module, Space, Value,
 };
@@ -47,6 +48,7 @@ impl Uniformity {
         let mut walk = Walk {
             module,
             used: module.memories_used(),
+            host_calls: host::first_calls(module),
             found: Uniformity { varying, ..Uniformity::default() },
             varying_memory: varying_memory.collect(),
             targets: Vec::new(),
@@ -96,6 +98,7 @@ struct Target<'a> {
 struct Walk<'a> {
     module: &'a Module,
     used: Vec<Vec<MemoryId>>,
+    host_calls: Vec<Option<HostCall>>,
     found: Uniformity,
     varying_memory: Vec<bool>,
     targets: Vec<Target<'a>>,
@@ -119,6 +122,7 @@ impl<'a> Walk<'a> {
                     varies |= self.varying_memory[address.memory.index()];
                 }
                 Inst::Store { address, .. } if varies => self.spoil(address.memory),
+                Inst::Host { .. } => varies = true,
                 &Inst::Call { function, .. } => varies = self.call(function, varies),
                 _ => {}
             }
@@ -199,6 +203,7 @@ impl<'a> Walk<'a> {
     fn call(&mut self, function: FunctionId, mut varies: bool) -> bool {
         let used = self.used[function.index()].clone();
         varies |= used.iter().any(|memory| self.varying_memory[memory.index()]);
+        varies |= self.host_calls[function.index()].is_some();
         if varies {
             used.into_iter().for_each(|memory| self.spoil(memory));
         }

@@ -188,7 +188,11 @@ impl<'a> Graph<'a> {
             }
             Inst::Forget(_) => {}
             Inst::Store { address, .. } if !self.observed[address.memory.index()] => {}
-            Inst::Store { .. } | Inst::Atomic { .. } | Inst::Barrier | Inst::Check { .. } => {
+            Inst::Store { .. }
+            | Inst::Atomic { .. }
+            | Inst::Barrier
+            | Inst::Check { .. }
+            | Inst::Host { .. } => {
                 self.effect(parent);
                 inst.operands(|value| self.needs(Graph::ROOT, value.0));
             }
@@ -251,7 +255,9 @@ impl Sweep<'_> {
             Inst::Load { results, .. } => return results.iter().any(|v| self.live[v.index()]),
             Inst::Forget(memory) => return self.observed[memory.index()],
             Inst::Store { address, .. } => return self.observed[address.memory.index()],
-            Inst::Atomic { .. } | Inst::Barrier | Inst::Check { .. } => return true,
+            Inst::Atomic { .. } | Inst::Barrier | Inst::Check { .. } | Inst::Host { .. } => {
+                return true;
+            }
             Inst::Call { .. } | Inst::If { .. } | Inst::Loop { .. } | Inst::Scope { .. } => {}
         }
         let stays = self.live[self.next_node];

@@ -223,6 +223,7 @@ fn results_mut(inst: &mut Inst) -> &mut [Value] {
         Inst::Let(result, _) | Inst::Atomic { result, .. } => std::slice::from_mut(result),
         Inst::Load { results, .. }
         | Inst::Call { results, .. }
+        | Inst::Host { results, .. }
         | Inst::If { results, .. }
         | Inst::Loop { results, .. }
         | Inst::Scope { results, .. } => results,

@@ -290,5 +290,12 @@ impl Hoister<'_> {
 
 /// Whether a thread may never get past a statement, although it takes no exit.
 fn may_stop(inst: &Inst) -> bool {
-    matches!(inst, Inst::Check { .. } | Inst::Call { .. } | Inst::Loop { .. } | Inst::Barrier)
+    matches!(
+        inst,
+        Inst::Check { .. }
+            | Inst::Call { .. }
+            | Inst::Host { .. }
+            | Inst::Loop { .. }
+            | Inst::Barrier
+    )
 }

@@ -55,7 +55,8 @@ fn varying(function: &Function) -> Vec<bool> {
     function.body.walk(&mut |statement| match &statement.inst {
         Inst::Let(result, Op::LocalId(_)) => pending.push(*result),
         Inst::Let(result, op) => op.operands(|value| users[value.index()].push(*result)),
-        inst @ (Inst::Load { .. } | Inst::Atomic { .. } | Inst::Call { .. }) => {
+        inst
+        @ (Inst::Load { .. } | Inst::Atomic { .. } | Inst::Call { .. } | Inst::Host { .. }) => {
             pending.extend(inst.results())
         }
         _ => {}

@@ -131,6 +131,13 @@ impl<'a> Checker<'a, '_> {
                 require!(results == callee.results, "the callee returns {:?}", callee.results);
                 self.carry(args, &types(callee, &callee.params)?)
             }
+            Inst::Host { function: id, args, .. } => {
+                let called = crate::host::function(*id);
+                let called = called.ok_or_else(|| format!("h{} does not exist", id.0))?;
+                let words = called.result.places.len() + 1;
+                require!(results == vec![Type::I32; words], "the host gives {words} words");
+                self.carry(args, &vec![Type::I32; called.arguments.places.len()])
+            }
             Inst::Loop { params, initial, .. } => self.carry(initial, &self.types(params)?),
             Inst::Barrier | Inst::Scope { .. } => Ok(()),
         }

@@ -34,7 +34,7 @@ fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {
     })
 }
 
-fn full_name(block: &ItemImpl, method: &ImplItemFn) -> String {
+pub(super) fn full_name(block: &ItemImpl, method: &ImplItemFn) -> String {
     let owner = match names::bare_type(&block.self_ty) {
         Type::Path(ty) => names::text(names::last(&ty.path)),
         ty => ty.to_token_stream().to_string(),

@@ -5,6 +5,7 @@ pub(crate) mod data;
 pub(crate) mod device_type;
 pub(crate) mod function;
 mod hiding;
+pub(crate) mod host;
 pub(crate) mod impl_block;
 pub(crate) mod kernel;
 mod recursion;

@@ -7,6 +7,7 @@ use crate::kernel::worker;
 use crate::{Error, Number, Result, Shape, Summable};
 use anykern_core::bundle::{Entry, Output};
 use anykern_core::front::{MergeFunction, Merging};
+use anykern_core::host::{self, HostCall};
 use anykern_core::kernel::{Kernel, KernelSource, Rejection};
 use anykern_core::mapping::{self, GroupShape};
 use anykern_core::types::{DataType, DeviceType, Primitive, Structure};
@@ -194,7 +195,12 @@ impl Recipe {
 fn lowered(lower: Lower) -> Result<Kernel> {
     let kernel = lower().map_err(Error::from_rejection)?;
     validate::thread_module(&kernel.module).map_err(Error::bug)?;
-    Ok(kernel)
+    let Some(HostCall { name, .. }) = host::first_call(&kernel.module) else { return Ok(kernel) };
+    Err(refusal(format!(
+        "`{}` calls the `#[host]` function `{name}`, which only this program has, so it cannot be \
+         compiled ahead of time",
+        kernel.module.name
+    )))
 }
 
 /// A bundle has no place for a log.

@@ -37,15 +37,22 @@ impl Device {
         static CHOICE: OnceLock<Result<Device>> = OnceLock::new();
         static CLAIMED: OnceLock<Result<Device>> = OnceLock::new();
         let (choice, seat) = SEAT.get().map_or((&CHOICE, 0), |&seat| (&CLAIMED, seat));
+        let chosen = || choice.get_or_init(|| choose(&FAMILIES, seat)).clone();
+        Device::asked_for().unwrap_or_else(chosen)
+    }
+
+    /// The device that `ANYKERN_DEVICE` names, if it is set.
+    pub(crate) fn asked_for() -> Option<Result<Device>> {
+        let seat = SEAT.get().copied().unwrap_or(0);
         let setting = std::env::var_os("ANYKERN_DEVICE").unwrap_or_default();
         match setting.to_string_lossy().trim() {
-            "" => choice.get_or_init(|| choose(&FAMILIES, seat)).clone(),
-            name => open(&FAMILIES, name, seat).map_err(|error| match error {
+            "" => None,
+            name => Some(open(&FAMILIES, name, seat).map_err(|error| match error {
                 Error::NoDevice { message } => {
                     Error::NoDevice { message: format!("ANYKERN_DEVICE: {message}") }
                 }
                 other => other,
-            }),
+            })),
         }
     }
 

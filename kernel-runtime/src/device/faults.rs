@@ -259,7 +259,7 @@ impl Device {
             let start = bytes.0.as_mut_ptr();
             // SAFETY: `bytes` outlives the memory, and is not used until the launch has finished.
             in_place = unsafe { self.driver().borrow_host(start, size_of::<Aligned>()) };
-            if in_place.is_none() {
+            if in_place.is_none() && !kernel.calls_host() {
                 return self.track_in_ledger(kernel, inputs, queue);
             }
         }
@@ -268,13 +268,30 @@ impl Device {
             return Ok(inherited);
         }
         let size = FaultRecord::SIZE as u64;
-        let array = in_place.as_ref().map(|memory| Span { memory, offset: 0, size });
-        queue(array.map(|array| Record { array, slot: 0 }))?;
+        match &in_place {
+            Some(memory) => {
+                queue(Some(Record { array: Span { memory, offset: 0, size }, slot: 0 }))
+            }
+            None if faults.is_some() => self.queue_with_own_record(&mut bytes.0, queue),
+            None => queue(None),
+        }?;
         drop(in_place);
         let error = faults.zip(FaultRecord::decode(&bytes.0)).map(|(kernel, r)| kernel.explain(&r));
         Ok(error.map_or(inherited, |error| {
             Taint::Failed(lock(&self.0.ledger).fail(error, thread::current().id()))
         }))
+    }
+
+    /// Waits for a launch with the ledger free, since the host's functions may launch kernels too.
+    fn queue_with_own_record(
+        &self,
+        zeros: &mut [u8],
+        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+    ) -> Result<()> {
+        let lease = self.lease(zeros.len() as u64)?;
+        self.write_bytes(lease.span(), 0, zeros)?;
+        queue(Some(Record { array: lease.span(), slot: 0 }))?;
+        self.driver().read(lease.span().memory, 0, zeros)
     }
 
     fn track_in_ledger<'a>(

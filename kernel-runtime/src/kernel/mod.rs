@@ -8,6 +8,7 @@
 mod chain;
 mod dump;
 mod form;
+mod host_calls;
 mod inspector;
 mod pace;
 mod stored;
@@ -19,6 +20,7 @@ pub(crate) use pace::Pace;
 pub(crate) use stored::{Bundled, Request};
 
 use crate::{Device, Error, Result, cache, lock, profile};
+use anykern_core::host::{self, HostCall};
 use anykern_core::ir::{Module, Type};
 use anykern_core::kernel::{FaultSite, Kernel, KernelSource, Passing, Signature};
 use anykern_core::mapping::{self, FaultRecord, GroupShape, Merge, Partials, Reduction};
@@ -42,6 +44,8 @@ pub(crate) struct Prepared {
     needs_values: &'static [usize],
     /// Whether a launch needs a log.
     pub(crate) prints: bool,
+    /// The first, as the kernel was lowered, so that no optimisation decides where it can run.
+    host_call: Option<HostCall>,
     /// For each argument that is passed in parameters, where its cells are.
     pub(crate) cells: Vec<Vec<CellAt>>,
     /// The host types of the arguments and the result, once they are known to fit the signature.
@@ -117,6 +121,7 @@ impl Prepared {
             cells: cells.collect(),
             accepted_types: vec![OnceLock::new(); kernel.signature.arguments.len() + 1],
             prints: printing::prints(&kernel),
+            host_call: host::first_call(&kernel.module),
             kernel,
             needs_group: false,
             needs_values: &[],

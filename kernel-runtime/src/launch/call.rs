@@ -313,5 +313,6 @@ fn choose_device(
             return Err(Error::Argument { message });
         }
     }
-    chosen.cloned().map_or_else(Device::best, Ok)
+    let device = chosen.cloned().map_or_else(|| kernel.best_device(), Ok)?;
+    kernel.admit(&device).map(|()| device)
 }

@@ -4,6 +4,7 @@ use super::pass::Pass;
 use crate::device::{Command, Lease, Record, Spans};
 use crate::kernel::{Pace, Variant};
 use crate::profile::{self, Dispatch};
+use crate::recording::tape;
 use crate::{Result, lock};
 use anykern_core::advice::Launched;
 use anykern_core::kernel::Input;
@@ -69,6 +70,8 @@ impl<'a> Pass<'a> {
         };
         match driver.has_watchdog() {
             true => pieces.try_for_each(|piece| self.paced(variant, piece, &dispatch)),
+            // A replay calls the function again, and so repeats what that launches.
+            false if self.kernel.calls_host() => tape::unrecorded(|| pieces.try_for_each(dispatch)),
             false => pieces.try_for_each(dispatch),
         }
     }

@@ -2,7 +2,9 @@
 
 use super::call::Call;
 use crate::array::Place;
+use crate::recording::tape;
 use crate::{Error, Result};
+use anykern_core::host;
 use anykern_core::inspect::{self, Finding, Options};
 use std::iter;
 
@@ -13,6 +15,7 @@ impl Call {
         arguments: impl Iterator<Item = &'a Place<'b>>,
     ) -> Result<()> {
         let Some(kernel) = self.inspected else { return Ok(()) };
+        host::forget_dry_run();
         let inspection = kernel.inspection(self.group, options()?)?;
         if self.threads == 0 || !inspection.is_worthwhile() {
             return Ok(());
@@ -35,7 +38,7 @@ impl Call {
             copies.push(inspect::Argument { bytes, shape: place.shape().to_vec() });
         }
         let kernel = kernel.name().into();
-        match inspection.run(&self.grid, copies) {
+        match tape::unrecorded(|| inspection.run(&self.grid, copies)) {
             None => Ok(()),
             Some(Finding::FailedCheck { file, line, thread, message }) => {
                 Err(Error::Fault { kernel, file, line, thread, message })

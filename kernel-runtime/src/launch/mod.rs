@@ -117,11 +117,15 @@ impl Launch {
 
     /// Where it will run, if its arguments agree on that.
     pub(crate) fn device_for(&self, arguments: &[Argument<'_>]) -> Result<Device> {
+        self.given_device(arguments).map_or_else(Device::best, Ok)
+    }
+
+    fn given_device(&self, arguments: &[Argument<'_>]) -> Option<Device> {
         let mut homes = arguments.iter().filter_map(|argument| match &argument.place {
             Place::Device(region) => Some(region.device()),
             Place::Host(_) => None,
         });
-        self.device.as_ref().or_else(|| homes.next()).cloned().map_or_else(Device::best, Ok)
+        self.device.as_ref().or_else(|| homes.next()).cloned()
     }
 
     #[track_caller]
@@ -155,7 +159,13 @@ impl Launch {
     ) -> Result<R> {
         let mut total: SmallVec<[u8; 128]> = smallvec![0; R::LAYOUT.size];
         identity.encode(&mut total);
-        self.returning::<R>(kernel, arguments)?.merge(arguments, function, &mut total)?;
+        let mut launch = self.clone();
+        if function.calls_host() {
+            let given = self.given_device(arguments);
+            function
+                .admit(launch.device.insert(given.map_or_else(|| function.best_device(), Ok)?))?;
+        }
+        launch.returning::<R>(kernel, arguments)?.merge(arguments, function, &mut total)?;
         host::decode_one(&total, 0)
     }
 

@@ -7,6 +7,7 @@ use crate::device::{Program, Span, Timer};
 use crate::kernel::worker;
 use crate::{Device, Result, lock};
 use anykern_core::advice::{Hint, Launched, Traffic};
+use anykern_core::host;
 use anykern_core::mapping::ExtraBinding;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -44,6 +45,7 @@ struct Study {
     /// What the host's part is called in a trace.
     launch: Arc<str>,
     traffic: Traffic,
+    calls_host: bool,
     /// Each with its file.
     hints: Vec<(String, Hint)>,
 }
@@ -67,8 +69,8 @@ pub(crate) unsafe fn launch(
     dispatch: Dispatch<'_>,
 ) -> Result<()> {
     let Dispatch { program, bindings, params, groups, is_first } = dispatch;
-    let (lane, driver) = (lane_of(device)?, device.driver());
-    let mut lane = lock(&lane);
+    let (shared, driver) = (lane_of(device)?, device.driver());
+    let mut lane = lock(&shared);
     let threads: u64 = launched.grid.iter().map(|&extent| extent as u64).product();
     let key = (std::ptr::from_ref(program).addr(), threads.ilog2());
     let study = match lane.studies.get(&key) {
@@ -89,6 +91,13 @@ pub(crate) unsafe fn launch(
     match &mut lane.timer {
         // SAFETY: the caller's promise.
         Some(timer) => unsafe { timer.launch(program, bindings, params, groups) }?,
+        // The function may launch kernels too.
+        None if study.calls_host => {
+            drop(lane);
+            // SAFETY: as above.
+            unsafe { driver.launch(program, bindings, params, groups) }?;
+            lane = lock(&shared);
+        }
         // SAFETY: as above.
         None => unsafe { driver.launch(program, bindings, params, groups) }
             .and_then(|()| driver.finish())?,
@@ -158,6 +167,7 @@ impl Study {
             launch: format!("launch {}", kernel.name).into(),
             kernel,
             traffic: Traffic::of(module, launched.signature.arguments.len()),
+            calls_host: host::first_call(module).is_some(),
             hints: launched.hints().into_iter().map(with_file).collect(),
         }
     }
