@@ -49,7 +49,9 @@ impl<'a> FunctionEmitter<'a> {
                 self.atomic(*op, address, *operand, *result);
             }
             Inst::Forget(_) => {}
-            Inst::Barrier => put!(self, "bar.sync 0"),
+            // From `bar.sync`, ptxas infers that the warp has already come together. Threads that
+            // leave a loop with a volatile load early then overwrite registers that the rest share.
+            Inst::Barrier => put!(self, "barrier.sync 0"),
             Inst::Check { .. } => return Err(not_lowered("a check")),
             Inst::Host { .. } => return Err(not_lowered("a call of the host")),
             Inst::Call { function, args, results } => self.call(*function, args, results),

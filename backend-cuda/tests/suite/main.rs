@@ -31,6 +31,11 @@ fn random_modules() {
 }
 
 #[test]
+fn threads_that_leave_a_loop_early_do_not_disturb_the_rest() {
+    on_each_backend!(|backend| testing::check_random(backend, 30_000_347..30_000_348));
+}
+
+#[test]
 fn optimised_random_modules() {
     on_each_backend!(|backend| testing::check_random_with(
         backend,
