@@ -29,6 +29,7 @@
 //! | Let threads cooperate | [`Thread`], [`Atomic`] | [Groups](manual::groups) |
 //! | Choose a device | [`Device`], or the variable `ANYKERN_DEVICE` | [Devices](manual::devices) |
 //! | Sort, solve, transform and draw | [`algo`], [`linalg`], [`fft`], [`random`], [`math`] | [Algorithms](manual::algo), [Linear algebra](manual::linalg) |
+//! | Use your own kernels, libraries, contexts and buffers | [`native`] | [Embedding](manual::embedding) |
 //! | Find a mistake | [`Error`], the device `check` | [Checking](manual::checking), [Debugging](manual::debugging) |
 //! | Find the time | [`profile`] | [Profiling](manual::profiling) |
 //! | Compile ahead of time | [`Bundle`] | [Bundles](manual::bundles) |
@@ -40,12 +41,14 @@
 //! | `cpu`, `cuda`, `opencl`, `wgpu` | That backend. Any subset builds. | On |
 //! | `ndarray` | That crate's arrays, in any launch | Off |
 //! | `nalgebra`, `glam`, `half` | Those crates' small types, in kernels | Off |
+//! | `cudarc`, `cust`, `opencl3`, `wgpu-31` | Those crates' contexts and buffers, in [`native`] | Off |
 //! | `mpi` | Work on several machines | Off |
 //!
 //! It needs Rust 1.95 or later. The API of this crate is stable, but for what is hidden here. The
 //! crates `anykern-*` are internal.
 
 pub mod math;
+pub mod native;
 pub mod profile;
 
 pub use anykern_core::lang::{Atomic, AtomicInteger, AtomicNumber, Float, Shareable, Thread};
@@ -94,6 +97,7 @@ mod manual {
         tutorial: "../docs/tutorial.md", from_cuda: "../docs/from-cuda.md",
         debugging: "../docs/debugging.md", loops: "../docs/loops.md", random: "../docs/random.md",
         bundles: "../docs/bundles.md", host_functions: "../docs/host-functions.md",
+        embedding: "../docs/embedding.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
         algo: "../docs/algo.md", linalg: "../docs/linalg.md", fft: "../docs/fft.md",

@@ -11,8 +11,10 @@ use std::sync::Arc;
 pub(crate) struct Context {
     pub(crate) driver: &'static Driver,
     pub(crate) stream: CUstream,
-    device: CUdevice,
+    pub(crate) device: CUdevice,
     pub(crate) raw: CUcontext,
+    /// False if the program has brought a context and a stream of its own.
+    pub(crate) owned: bool,
 }
 
 // SAFETY: the driver API may be called from any thread, and `enter` binds the context to it.
@@ -25,7 +27,7 @@ impl Context {
         let mut raw = null_mut();
         // SAFETY: the pointer is valid for the call.
         unsafe { call!(driver, cuDevicePrimaryCtxRetain(&mut raw, device)) }?;
-        let mut context = Context { driver, stream: null_mut(), device, raw };
+        let mut context = Context { driver, stream: null_mut(), device, raw, owned: true };
         let _entered = context.enter()?;
         let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: the pointer is valid for the call, and the context is current.
@@ -69,6 +71,9 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        if !self.owned {
+            return;
+        }
         // Failures are ignored: at exit the driver may have shut down first, and freed everything.
         if let (Ok(_entered), false) = (self.enter(), self.stream.is_null()) {
             // SAFETY: the stream is ours, and no handle is left that could use it.

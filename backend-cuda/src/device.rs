@@ -33,19 +33,13 @@ pub fn open(ordinal: usize) -> Result<Cuda, DriverError> {
         let why = format!("there is no CUDA device {ordinal}: the last is {last}");
         return Err(DriverError::Unavailable(why));
     }
-    let Found { device, info, target, capability, has_watchdog } = all.swap_remove(ordinal);
-    Ok(Cuda {
-        context: Arc::new(Context::new(Driver::get()?, device)?),
-        info,
-        target,
-        capability,
-        has_watchdog,
-        idle_staging: Mutex::default(),
-    })
+    let found = all.swap_remove(ordinal);
+    let context = Context::new(Driver::get()?, found.device)?;
+    Ok(Cuda::new(found, context))
 }
 
-struct Found {
-    device: CUdevice,
+pub(crate) struct Found {
+    pub(crate) device: CUdevice,
     info: DeviceInfo,
     target: Target,
     /// The major and the minor compute capability.
@@ -54,7 +48,7 @@ struct Found {
 }
 
 /// The usable devices, of which there is at least one. The others are passed over.
-fn survey() -> Result<Vec<Found>, DriverError> {
+pub(crate) fn survey() -> Result<Vec<Found>, DriverError> {
     let driver = Driver::get()?;
     let mut count = 0;
     // SAFETY: the pointer is valid for the call.
@@ -106,7 +100,7 @@ fn describe(driver: &Driver, ordinal: i32) -> Result<Found, DriverError> {
 
 /// An open CUDA device.
 pub struct Cuda {
-    context: Arc<Context>,
+    pub(crate) context: Arc<Context>,
     info: DeviceInfo,
     target: Target,
     /// The major and the minor compute capability.
@@ -116,7 +110,7 @@ pub struct Cuda {
 }
 
 /// An allocation on a CUDA device.
-pub struct Memory(Handle<CUdeviceptr>);
+pub struct Memory(pub(crate) Handle<CUdeviceptr>);
 
 /// A point in a CUDA device's queue.
 pub struct Fence(Handle<CUevent>);
@@ -126,6 +120,12 @@ pub(crate) fn address(span: Span<'_, Memory>) -> CUdeviceptr {
 }
 
 impl Cuda {
+    pub(crate) fn new(found: Found, context: Context) -> Cuda {
+        let Found { info, target, capability, has_watchdog, .. } = found;
+        let context = Arc::new(context);
+        Cuda { context, info, target, capability, has_watchdog, idle_staging: Mutex::default() }
+    }
+
     /// Lends a staging area, unless the system will pin no more memory.
     fn with_staging(
         &self,

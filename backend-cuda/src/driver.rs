@@ -72,6 +72,8 @@ driver_functions! {
     cuDevicePrimaryCtxRelease_v2(CUdevice);
     cuCtxGetCurrent(*mut CUcontext);
     cuCtxSetCurrent(CUcontext);
+    cuCtxGetDevice(*mut CUdevice);
+    cuStreamGetCtx(CUstream, *mut CUcontext);
     cuStreamCreate(*mut CUstream, c_uint);
     cuStreamSynchronize(CUstream);
     cuStreamWaitEvent(CUstream, CUevent, c_uint);
@@ -80,6 +82,7 @@ driver_functions! {
     cuModuleLoadData(*mut CUmodule, *const u8);
     cuModuleGetFunction(*mut CUfunction, CUmodule, *const c_char);
     cuFuncGetAttribute(*mut c_int, CUfunction_attribute, CUfunction);
+    cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
     cuModuleUnload(CUmodule);
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
     cuMemFree_v2(CUdeviceptr);

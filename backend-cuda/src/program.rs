@@ -37,8 +37,8 @@ fn foreign_code() -> DriverError {
 }
 
 /// The context must be entered.
-fn compile(context: &Context, code: &Code) -> Result<CUmodule, DriverError> {
-    let ptx = CString::new(code.bytes.as_slice()).map_err(|_| foreign_code())?;
+pub(crate) fn compile(context: &Context, ptx: &[u8]) -> Result<CUmodule, DriverError> {
+    let ptx = CString::new(ptx).map_err(|_| foreign_code())?;
     let mut log = vec![0u8; 16 * 1024];
     let mut options = [
         CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
@@ -80,7 +80,7 @@ impl Program {
             match &cubin.map(<[u8]>::to_vec) {
                 // A copy is aligned, as bytes inside a file may not be.
                 Some(cubin) => call!(driver, cuModuleLoadData(&mut module, cubin.as_ptr()))?,
-                None => module = compile(context, code)?,
+                None => module = compile(context, &code.bytes)?,
             }
             let module =
                 Handle::new(context, module, driver.cuModuleUnload, Release::AfterQueuedWork);

@@ -42,14 +42,17 @@ enums! {
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     }
     CUevent_flags { CU_EVENT_DEFAULT = 0, CU_EVENT_DISABLE_TIMING = 2 }
-    CUfunction_attribute { CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3 }
+    CUfunction_attribute {
+        CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    }
     CUjit_option {
         CU_JIT_ERROR_LOG_BUFFER = 5,
         CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
         CU_JIT_GENERATE_LINE_INFO = 13,
     }
     CUmemorytype { CU_MEMORYTYPE_DEVICE = 2 }
-    CUpointer_attribute { CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2 }
+    CUpointer_attribute { CU_POINTER_ATTRIBUTE_CONTEXT = 1, CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2 }
     CUstream_flags { CU_STREAM_NON_BLOCKING = 1 }
 }
 

@@ -16,6 +16,7 @@ use opencl3::context::context::{CL_CONTEXT_PLATFORM, create_context, release_con
 use opencl3::error_codes::{CL_INVALID_BUFFER_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::types::{CL_BLOCKING, cl_context_properties, cl_event, cl_program};
 use opencl3::{command_queue as queue, event, memory, program};
+use std::ffi::CStr;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -46,7 +47,7 @@ pub struct OpenCl {
     asks_exact_division: bool,
     idle_staging: Mutex<Vec<Staging>>,
     pub(crate) queue: Handle,
-    context: Handle,
+    pub(crate) context: Handle,
 }
 
 /// An allocation on an OpenCL device.
@@ -54,6 +55,13 @@ pub struct Memory {
     pub(crate) buffer: Handle,
     /// Unlike the handle, it is never used again.
     pub(crate) number: u64,
+}
+
+impl Memory {
+    pub(crate) fn new(buffer: Handle) -> Memory {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Memory { buffer, number: COUNT.fetch_add(1, Ordering::Relaxed) }
+    }
 }
 
 /// A point in an OpenCL device's queue.
@@ -72,12 +80,16 @@ impl OpenCl {
             let queue = queue::create_command_queue(context.raw(), id, 0);
             (Handle::new("clCreateCommandQueue", queue, queue::release_command_queue)?, context)
         };
+        Ok(OpenCl::with_queue(found, queue, context))
+    }
+
+    pub(crate) fn with_queue(found: Found, queue: Handle, context: Handle) -> Self {
         let asks_exact_division = found.capabilities.exact_division32;
-        Ok(OpenCl { found, asks_exact_division, idle_staging: Mutex::default(), queue, context })
+        OpenCl { found, asks_exact_division, idle_staging: Mutex::default(), queue, context }
     }
 
     /// Withdraws the capabilities that the device claims but lacks. Passes then supply them.
-    fn test_arithmetic(&mut self, build: Build<Self>) -> Result<(), DriverError> {
+    pub(crate) fn test_arithmetic(&mut self, build: Build<Self>) -> Result<(), DriverError> {
         let types = &[Type::F32, Type::F64][..1 + usize::from(self.found.capabilities.float64)];
         let mut verdicts = arithmetic_test::run(self, build, types)?;
         if verdicts.iter().any(|verdict| !verdict.unfused) {
@@ -120,6 +132,12 @@ impl OpenCl {
             true => c"-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt",
             false => c"-cl-std=CL1.2 -w",
         };
+        self.build_program(&made, options)?;
+        Program::new(made, code)
+    }
+
+    /// A failure has the compiler's log.
+    pub(crate) fn build_program(&self, made: &Handle, options: &CStr) -> Result<(), DriverError> {
         let id = self.found.device.id();
         let built = program::build_program(made.raw(), &[id], options, None, null_mut());
         match built.map_err(failed("clBuildProgram")) {
@@ -129,7 +147,7 @@ impl OpenCl {
                 let log = log.map(String::from).unwrap_or_default().trim().to_owned();
                 Err(DriverError::Call { call, code, log })
             }
-            other => other.and_then(|()| Program::new(made, code)),
+            other => other,
         }
     }
 
@@ -255,8 +273,7 @@ impl Backend for OpenCl {
                 made => Handle::new("clCreateBuffer", made, memory::release_mem_object),
             }?
         };
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let memory = Memory { buffer, number: COUNT.fetch_add(1, Ordering::Relaxed) };
+        let memory = Memory::new(buffer);
         // Drivers allocate on first use, so only that shows whether there is room.
         match self.fill(&memory, 0, 16) {
             Err(CL_OUT_OF_RESOURCES) => Err(DriverError::OutOfMemory),

@@ -75,7 +75,7 @@ fn walk_platforms() -> Result<Vec<Found>, String> {
 }
 
 /// A device's description, or what it lacks.
-fn describe(
+pub(crate) fn describe(
     platform: Platform,
     platform_name: &str,
     device: Device,

@@ -11,6 +11,7 @@ mod device;
 mod discovery;
 mod handle;
 mod kernel;
+mod native;
 mod process;
 pub mod source;
 mod staging;

@@ -46,7 +46,14 @@ impl Wgpu {
         vulkan: Option<Vulkan>,
         build: Build<Wgpu>,
     ) -> Result<Wgpu, DriverError> {
-        let driver = Driver::open(adapter, vulkan)?;
+        Wgpu::with_driver(Driver::open(adapter, vulkan)?, info, build)
+    }
+
+    pub(crate) fn with_driver(
+        driver: Driver,
+        info: DeviceInfo,
+        build: Build<Wgpu>,
+    ) -> Result<Wgpu, DriverError> {
         let mut capabilities = advertised(info.kind, driver.device.features(), &driver.limits);
         if driver.vulkan.as_ref().is_some_and(Vulkan::keeps_calls) {
             capabilities.max_inlined_size = u64::MAX;
@@ -138,7 +145,9 @@ impl Wgpu {
             )?;
             let clashes = !written(n)
                 && (0..ranges.len()).any(|m| written(m) && ranges[m].buffer == range.buffer);
-            if clashes || range.offset % 4 != 0 {
+            // Only a buffer that the program has brought can end inside a vector.
+            let is_cut = (range.offset + range.size).next_multiple_of(16) > range.buffer.size();
+            if clashes || is_cut || range.offset % 4 != 0 {
                 let offset = if range.offset % 4 == 0 { range.offset % 16 } else { 0 };
                 copies.push((n, self.storage((offset + range.size).next_multiple_of(16))?, offset));
             }

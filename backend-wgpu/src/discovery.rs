@@ -57,13 +57,17 @@ fn find(ordinal: usize) -> Result<&'static (wgpu::Adapter, DeviceInfo), DriverEr
 }
 
 fn describe(adapter: wgpu::Adapter) -> (wgpu::Adapter, DeviceInfo) {
-    let wgpu::AdapterInfo { name, device_type, backend, driver, driver_info, .. } =
-        adapter.get_info();
+    let info = info_of(adapter.get_info());
+    (adapter, info)
+}
+
+pub(crate) fn info_of(adapter: wgpu::AdapterInfo) -> DeviceInfo {
+    let wgpu::AdapterInfo { name, device_type, backend, driver, driver_info, .. } = adapter;
     let kind = match device_type {
         wgpu::DeviceType::DiscreteGpu => DeviceKind::DiscreteGpu,
         wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::VirtualGpu => DeviceKind::IntegratedGpu,
         wgpu::DeviceType::Cpu | wgpu::DeviceType::Other => DeviceKind::Software,
     };
     let driver = format!("{backend:?} {driver} {driver_info}").trim().to_owned();
-    (adapter, DeviceInfo { name, driver, kind, memory: None })
+    DeviceInfo { name, driver, kind, memory: None }
 }

@@ -6,6 +6,7 @@
 
 use crate::vulkan::Vulkan;
 use anykern_core::backend::DriverError;
+use anykern_core::native::Refusal;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 use wgpu::{ErrorFilter, Features, wgc, wgt};
@@ -19,6 +20,8 @@ pub(crate) struct Driver {
     core_queue: Arc<wgc::device::queue::Queue>,
     /// Why the device can no longer be trusted.
     lost: Arc<OnceLock<String>>,
+    /// Whether the device is the program's, whose callbacks do not tell us of a loss.
+    wrapped: bool,
 }
 
 impl Driver {
@@ -52,7 +55,39 @@ impl Driver {
         device
             .set_device_lost_callback(move |why, text| _ = on_loss.set(format!("{why:?} {text}")));
         device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
-        Ok(Driver { limits: device.limits(), device, queue, vulkan, core_device, core_queue, lost })
+        Ok(Driver {
+            limits: device.limits(),
+            device,
+            queue,
+            vulkan,
+            core_device,
+            core_queue,
+            lost,
+            wrapped: false,
+        })
+    }
+
+    /// Shares a device that the program has opened.
+    pub(crate) fn wrap(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Driver, Refusal> {
+        let (Some(core_device), Some(core_queue)) = (device.as_core(), queue.as_core()) else {
+            return Err(Refusal::Unfit("the device is not a native one".into()));
+        };
+        let is_its_own = core_device.get_queue().is_some_and(|own| Arc::ptr_eq(&own, &core_queue));
+        Refusal::unless(is_its_own, "the queue belongs to another device")?;
+        let computes =
+            core_device.downlevel().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS);
+        Refusal::unless(computes, "the device has no compute shaders")?;
+        let (device, queue, lost) = (device.clone(), queue.clone(), Arc::default());
+        Ok(Driver {
+            limits: device.limits(),
+            device,
+            queue,
+            vulkan: None,
+            core_device,
+            core_queue,
+            lost,
+            wrapped: true,
+        })
     }
 
     /// Runs calls of wgpu on this thread, and gives the error that they raised.
@@ -86,6 +121,9 @@ impl Driver {
     }
 
     pub(crate) fn alive(&self, call: &'static str) -> Result<(), DriverError> {
+        if self.wrapped && !self.core_device.is_valid() {
+            _ = self.lost.set(String::new());
+        }
         match self.lost.get() {
             Some(why) => Err(DriverError::Call {
                 call,

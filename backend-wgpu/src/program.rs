@@ -38,13 +38,18 @@ impl Program {
             // SAFETY: the caller's promise.
             offered.then(|| unsafe { driver.device.create_pipeline_cache(&descriptor) })
         })?;
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(COMPILER_STACK);
-            let thread = thread.spawn_scoped(scope, || compile(driver, code, cache));
-            let outcome = thread.map_err(|why| failed("spawn", why))?.join();
-            outcome.map_err(|_| failed("create_compute_pipeline", "a panic"))?
-        })
+        on_large_stack(|| compile(driver, code, cache))?
     }
+}
+
+pub(crate) fn on_large_stack<T: Send>(
+    compile: impl FnOnce() -> T + Send,
+) -> Result<T, DriverError> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(COMPILER_STACK);
+        let thread = thread.spawn_scoped(scope, compile).map_err(|why| failed("spawn", why))?;
+        thread.join().map_err(|_| failed("create_compute_pipeline", "a panic"))
+    })
 }
 
 fn compile(

@@ -143,10 +143,10 @@ impl Queue {
         }
 
         let spans = ranges.iter().zip(&program.bindings).map(|(range, binding)| {
-            // Whole vectors, which the allocation always has room for.
+            // Whole vectors. Only the copier, which needs just words, may find no room for them.
             let (start, end) = (
                 range.offset - range.offset % alignment,
-                (range.offset + range.size).next_multiple_of(16),
+                (range.offset + range.size).next_multiple_of(16).min(range.buffer.size() / 4 * 4),
             );
             match range.size {
                 0 => whole(&self.placeholders[usize::from(binding.written)]),

@@ -38,6 +38,8 @@ pub mod mapping;
 
 pub mod math;
 
+pub mod native;
+
 pub mod passes;
 
 pub mod printing;

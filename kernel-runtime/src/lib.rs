@@ -12,6 +12,7 @@ mod headroom;
 mod host;
 mod kernel;
 mod launch;
+pub mod native;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 pub mod profile;

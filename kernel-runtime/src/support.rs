@@ -20,6 +20,11 @@ pub fn argument_error(call: &str, problem: impl Display) -> Error {
     Error::Argument { message: format!("`{call}`: {problem}") }
 }
 
+/// An [`Error::Driver`] from a call that another crate has made.
+pub fn driver_error(call: &'static str, code: impl Display) -> Error {
+    Error::Driver { call, code: code.to_string(), log: String::new() }
+}
+
 /// An [`Error::Empty`] from a function of the library.
 pub fn empty_error(call: &str) -> Error {
     Error::Empty { kernel: call.into() }

@@ -3,6 +3,7 @@
 mod region;
 mod regroup;
 pub(crate) mod resident;
+mod wrapped;
 
 pub(crate) use region::{Allocation, Region};
 

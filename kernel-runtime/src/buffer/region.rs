@@ -1,5 +1,6 @@
 //! Parts of allocations with their element type erased, and copies between any two arrays.
 
+use super::wrapped::Owner;
 use crate::array::Place;
 use crate::device::{Lease, Span, Taint};
 use crate::host::{ElementType, HostSlice};
@@ -12,6 +13,8 @@ use std::sync::{Arc, Mutex};
 pub(crate) struct Allocation {
     pub(crate) lease: Lease,
     pub(crate) taint: Mutex<Taint>,
+    /// If the memory is the program's own, what keeps it alive.
+    pub(super) owner: Mutex<Option<Owner>>,
 }
 
 impl Allocation {
@@ -31,7 +34,7 @@ impl Allocation {
     }
 
     pub(crate) fn of(lease: Lease) -> Arc<Self> {
-        Arc::new(Allocation { lease, taint: Mutex::default() })
+        Arc::new(Allocation { lease, taint: Mutex::default(), owner: Mutex::default() })
     }
 
     /// The host's elements as they are now, for the replays of a recording.

@@ -12,6 +12,16 @@ use std::sync::Mutex;
 /// A [`Backend::Memory`].
 pub(crate) struct Memory(Box<dyn Any + Send + Sync>);
 
+impl Memory {
+    pub(crate) fn of(memory: impl Any + Send + Sync) -> Memory {
+        Memory(Box::new(memory))
+    }
+
+    pub(crate) fn get<M: Any>(&self) -> &M {
+        self.0.downcast_ref().expect("memory stays with its device")
+    }
+}
+
 /// A [`Backend::Program`].
 pub(crate) struct Program(Box<dyn Any + Send + Sync>);
 
@@ -27,6 +37,9 @@ pub(crate) type Spans<'a, M = Memory> = SmallVec<[backend::Span<'a, M>; 20]>;
 
 /// The methods of [`Backend`], under the same contracts.
 pub(crate) trait Driver: Send + Sync {
+    /// The [`Backend`] itself.
+    fn backend(&self) -> &dyn Any;
+
     fn info(&self) -> &DeviceInfo;
     fn capabilities(&self) -> &Capabilities;
     fn offer(&self) -> Offer;
@@ -77,7 +90,7 @@ struct Erased<B: Backend> {
 
 impl<B: Backend> Erased<B> {
     fn memory(memory: &Memory) -> &B::Memory {
-        memory.0.downcast_ref().expect("memory stays with its device")
+        memory.get()
     }
 
     fn program(program: &Program) -> &B::Program {
@@ -90,6 +103,10 @@ impl<B: Backend> Erased<B> {
 }
 
 impl<B: Backend> Driver for Erased<B> {
+    fn backend(&self) -> &dyn Any {
+        &self.backend
+    }
+
     fn info(&self) -> &DeviceInfo {
         self.backend.info()
     }

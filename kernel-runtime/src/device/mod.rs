@@ -10,16 +10,13 @@ mod helpers;
 mod pool;
 mod transfer;
 
+#[cfg(test)]
+pub(crate) use discovery::{Family, choose, open};
 pub use discovery::{MissingBackend, claim_device};
-pub(crate) use driver::{Command, Driver, Fence, Memory, Program, Span, Spans, Timer};
+pub(crate) use driver::{Command, Driver, Fence, Memory, Program, Span, Spans, Timer, erase};
 pub(crate) use faults::{Record, SLOTS, Taint};
 pub(crate) use pool::Lease;
 pub(crate) use transfer::{repeated, whole_words};
-#[cfg(test)]
-pub(crate) use {
-    discovery::{Family, choose, open},
-    driver::erase,
-};
 
 use crate::{Result, profile};
 use anykern_core::backend::{Capabilities, DeviceInfo, DeviceKind};
@@ -53,6 +50,9 @@ struct State {
     /// Work queued since the host last let the device catch up, in bytes or their equivalent.
     queued: AtomicU64,
 }
+
+/// The ordinals from this on are those of devices that wrap a program's own handles.
+pub(crate) const FIRST_WRAPPED: usize = usize::MAX / 2;
 
 /// The host runs ahead of the device by at most twice this much work.
 const QUEUE_STRIDE: u64 = 256 << 20;
@@ -92,9 +92,13 @@ impl Device {
         self.0.backend
     }
 
-    /// What [`open`](Device::open) and `ANYKERN_DEVICE` call it, such as "opencl:1".
+    /// What [`open`](Device::open) and `ANYKERN_DEVICE` call it, such as "opencl:1". One that
+    /// wraps a program's own context has a name like "cuda:wrapped-0", which they do not take.
     pub fn id(&self) -> String {
-        format!("{}:{}", self.0.backend, self.0.ordinal)
+        match self.0.ordinal.checked_sub(FIRST_WRAPPED) {
+            Some(number) => format!("{}:wrapped-{number}", self.0.backend),
+            None => format!("{}:{}", self.0.backend, self.0.ordinal),
+        }
     }
 
     /// What sort of hardware it is.

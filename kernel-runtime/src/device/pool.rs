@@ -28,7 +28,7 @@ pub(crate) struct Lease {
     device: Device,
     block: Option<Block>,
     size: u64,
-    /// Whether the memory is a host array's, and so not the pool's.
+    /// Whether the memory is the program's own, and so not the pool's.
     borrowed: bool,
 }
 
@@ -123,12 +123,12 @@ impl Device {
     pub(crate) unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Lease> {
         // SAFETY: the caller keeps the same contract.
         let (memory, size) = (unsafe { self.driver().borrow_host(start, size) }?, size as u64);
-        Some(Lease {
-            device: self.clone(),
-            block: Some(Block { memory, size }),
-            size,
-            borrowed: true,
-        })
+        Some(self.lease_of(memory, size))
+    }
+
+    /// Memory that is not the pool's, and never goes there.
+    pub(crate) fn lease_of(&self, memory: Memory, size: u64) -> Lease {
+        Lease { device: self.clone(), block: Some(Block { memory, size }), size, borrowed: true }
     }
 
     fn allocate(&self, size: u64) -> Result<Block> {

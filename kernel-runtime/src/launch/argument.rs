@@ -6,12 +6,12 @@ use anykern_core::types::DeviceType;
 
 /// A borrowed value or array, with its type erased. A launch checks it against the kernel.
 pub struct Argument<'a> {
-    pub(super) place: Place<'a>,
-    pub(super) role: Role,
+    pub(crate) place: Place<'a>,
+    pub(crate) role: Role,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Value,
     Read,
     Write,

@@ -16,6 +16,7 @@ mod reduce;
 mod staging;
 
 pub use argument::Argument;
+pub(crate) use argument::Role;
 pub(crate) use recorded::RecordedLaunch;
 
 use crate::array::Place;

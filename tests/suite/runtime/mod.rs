@@ -17,6 +17,7 @@ mod launching;
 mod machine;
 #[cfg(target_os = "linux")]
 mod memory;
+mod native;
 mod ndarrays;
 #[cfg(target_os = "linux")]
 mod overheads;

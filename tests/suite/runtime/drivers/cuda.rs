@@ -51,6 +51,9 @@ functions! {
     cuDevicePrimaryCtxRelease_v2() {}
     cuCtxGetCurrent(context: *mut usize) { *context = 0 }
     cuCtxSetCurrent() {}
+    cuCtxGetDevice(device: *mut c_int) { *device = 0 }
+    cuCtxSynchronize() {}
+    cuStreamGetCtx(_stream: usize, context: *mut usize) { *context = 1 }
     cuStreamCreate(stream: *mut usize) { *stream = 1 }
     cuStreamSynchronize() {}
     cuStreamWaitEvent() {}
@@ -67,12 +70,16 @@ functions! {
     cuModuleLoadData(module: *mut usize) { *module = 1 }
     cuModuleGetFunction(function: *mut usize) { *function = 1 }
     cuFuncGetAttribute() {}
+    cuFuncSetAttribute() {}
     cuModuleUnload() {}
     cuMemAlloc_v2(start: *mut *mut u8, size: usize) { if told("full") { return 2 } *start = malloc(size) }
     cuMemFree_v2(start: *mut u8) { free(start) }
     cuMemHostAlloc(start: *mut *mut u8, size: usize) { if told("no pinning") { return 2 } *start = malloc(size) }
     cuMemFreeHost(start: *mut u8) { free(start) }
-    cuPointerGetAttributes() {}
+    cuPointerGetAttributes(count: u32, _asked: usize, answers: *const *mut u32, start: usize) {
+        // Two are asked of memory that is to be wrapped, and the first is its kind.
+        if count == 2 && start >= 4096 { **answers = 2 }
+    }
     cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
     cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
     cuMemcpyDtoDAsync_v2(to: *mut u8, from: *const u8, size: usize) { to.copy_from(from, size) }
