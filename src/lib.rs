@@ -97,7 +97,7 @@ mod manual {
         tutorial: "../docs/tutorial.md", from_cuda: "../docs/from-cuda.md",
         debugging: "../docs/debugging.md", loops: "../docs/loops.md", random: "../docs/random.md",
         bundles: "../docs/bundles.md", host_functions: "../docs/host-functions.md",
-        embedding: "../docs/embedding.md",
+        embedding: "../docs/embedding.md", arrays: "../docs/arrays.md",
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
         algo: "../docs/algo.md", linalg: "../docs/linalg.md", fft: "../docs/fft.md",

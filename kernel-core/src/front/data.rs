@@ -9,12 +9,24 @@ use std::ops::{Range, RangeInclusive};
 /// The declaration of a struct or an enum, without its types.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Adt {
-    /// The type's name. Only core's types have a name that starts with `core::`.
+    /// The type's name. Only a built-in type's has a prefix: `core::`, or its crate.
     pub name: &'static str,
     /// Whether it is an enum. A struct has one variant.
     pub is_enum: bool,
     /// In the order of declaration.
     pub variants: &'static [Variant],
+}
+
+impl Adt {
+    /// Whether it is one of another crate's, which a feature brings.
+    pub fn is_foreign(&self) -> bool {
+        self.name.split_once("::").is_some_and(|(owner, _)| owner != "core")
+    }
+
+    /// Its name with no prefix.
+    pub fn own_name(&self) -> &'static str {
+        self.name.split_once("::").map_or(self.name, |(_, name)| name)
+    }
 }
 
 /// A variant of an enum, or the fields of a struct.

@@ -156,9 +156,12 @@ pub trait IteratorMethods: Iterator + Sized {
         self.fold(if is_scalar(zero) { -zero } else { zero }, |total, item| debug_add(total, item))
     }
     fn product<P: Product<Self::Item> + Operand>(self, zero: Given<Zero<P>>) -> P {
-        self.fold(zero + if is_scalar(zero) { zero.of(1) } else { zero.re.of(1) }, |total, item| {
-            debug_mul(total, item)
-        })
+        let one = if is_foreign(zero) {
+            zero.multiplicative_unit()
+        } else {
+            zero + if is_scalar(zero) { zero.of(1) } else { zero.re.of(1) }
+        };
+        self.fold(one, |total, item| debug_mul(total, item))
     }
 
     fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {

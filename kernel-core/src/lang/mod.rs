@@ -16,6 +16,7 @@ mod atomic;
 mod bytes;
 mod complex;
 mod float;
+mod foreign;
 pub mod functions;
 mod group;
 mod integer;
@@ -33,6 +34,7 @@ mod view;
 pub(crate) use atomic::ATOMIC;
 pub use atomic::{Atomic, AtomicInteger, AtomicNumber};
 pub use float::Float;
+pub(crate) use foreign::{MATRIX, POINT};
 pub use group::Shareable;
 pub(crate) use integer::Integer;
 pub use thread::Thread;
@@ -49,6 +51,8 @@ pub mod stubs {
     pub use super::bytes::ByteMethods;
     pub use super::complex::ComplexMethods;
     pub use super::float::FloatMethods;
+    #[allow(unused_imports, reason = "it is empty without features")]
+    pub use super::foreign::stubs::*;
     pub use super::group::GroupMethods;
     pub use super::integer::{BoolMethods, IntegerMethods, SignedMethods, UnsignedMethods};
     pub use super::iterator::{IntoIteratorMethods, IteratorMethods, PeekableMethods};
@@ -148,20 +152,26 @@ pub(crate) fn methods_of(owner: &str) -> impl Iterator<Item = &'static BuiltinMe
     let tables =
         TYPES.iter().find(|(name, _)| *name == owner).map_or(&[][..], |(_, tables)| tables);
     let has_receiver = owner != FUNCTIONS;
-    let methods = tables.iter().copied().flatten();
+    let methods = tables.iter().copied().chain(foreign::tables(owner)).flatten();
     methods.filter(move |method| (method.receiver != Receiver::None) == has_receiver)
+}
+
+/// The functions of another crate's type that have no receiver.
+pub(crate) fn functions_of(owner: &str) -> impl Iterator<Item = &'static BuiltinMethod> {
+    foreign::tables(owner).into_iter().flatten().filter(|row| row.receiver == Receiver::None)
 }
 
 /// The functions that only these bodies and the lowering call.
 pub(crate) fn helpers() -> impl Iterator<Item = &'static BuiltinMethod> {
-    traits::PROVIDED.iter()
+    traits::PROVIDED.iter().chain(foreign::PART_HELPERS)
 }
 
 /// Whether a method of this name takes `&mut self` on any kind of value.
 pub(crate) fn may_write(name: &str) -> bool {
     static WRITERS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
         let all = TYPES.iter().flat_map(|(_, tables)| tables.iter().copied().flatten());
-        all.filter(|method| method.receiver == Receiver::Mutable)
+        all.chain(methods_of(MATRIX))
+            .filter(|method| method.receiver == Receiver::Mutable)
             .map(|method| method.name)
             .collect()
     });

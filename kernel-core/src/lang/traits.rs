@@ -177,7 +177,11 @@ impl Provided {
     }
 
     fn convert(zero: T, x: U) {
-        if is_scalar(zero) {
+        if is_foreign(zero) {
+            zero.converted(x)
+        } else if is_foreign(x) {
+            x.converted_to(zero)
+        } else if is_scalar(zero) {
             zero.of(x)
         } else if is_scalar(x) {
             Complex { re: x, im: zero.im }

@@ -193,7 +193,8 @@ impl Lowering {
             (_, Source::Library) => self.library_function(name, args),
             (Resolved::Builtin(given), _) => {
                 args.extend(self.given(&given)?);
-                match lang::methods_of(lang::FUNCTIONS).find(|row| row.name == name) {
+                let own = self.foreign_function(&given, name, args.len());
+                match own.or_else(|| lang::methods_of(lang::FUNCTIONS).find(|row| row.name == name)) {
                     Some(row) => self.call_row(lang::FUNCTIONS, Some(row), name, args),
                     None if args.is_empty() => self.reject(format!("kernels do not have `{name}`")),
                     None => {

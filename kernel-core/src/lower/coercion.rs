@@ -24,7 +24,7 @@ impl Lowering {
         let innermost = &layers[layers.len() - 1];
         if let Form::Record(Kind::Struct(adt), _) | Form::Enum(adt) = self.form(innermost)? {
             let mut words = inner.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            if !ty.is_empty() && !words.any(|word| word == adt.name.trim_start_matches("core::")) {
+            if !ty.is_empty() && !words.any(|word| word == adt.own_name()) {
                 return self.mismatch(&format!("a `{inner}`"));
             }
         }

@@ -268,7 +268,7 @@ impl Lowering {
         let name = match declared.map(|site| self.site(site)) {
             Some(Site::Type(path)) => last_segment(path).unwrap_or(name),
             Some(_) if adt.is_enum => {
-                let ty = adt.name.trim_start_matches("core::");
+                let ty = adt.own_name();
                 return self.reject(format!(
                     "in a kernel, write this variant with its enum: `{ty}::{name}`"
                 ));

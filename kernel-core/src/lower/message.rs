@@ -31,7 +31,7 @@ impl Draft {
         Draft { text: vec![String::new()], holes: Vec::new(), values: Vec::new(), stream }
     }
 
-    fn write(&mut self, text: &str) {
+    pub(super) fn write(&mut self, text: &str) {
         self.text.last_mut().into_iter().for_each(|piece| piece.push_str(text));
     }
 
@@ -47,16 +47,16 @@ impl Draft {
 
 /// How one part of a value is to be shown.
 #[derive(Clone, Copy)]
-struct Manner {
-    format: Format,
+pub(super) struct Manner {
+    pub(super) format: Format,
     /// The width and the precision, where they are given by values.
-    counts: [Option<Scalar>; 2],
+    pub(super) counts: [Option<Scalar>; 2],
     /// How many brackets are open.
-    depth: usize,
+    pub(super) depth: usize,
 }
 
 impl Manner {
-    fn is_debug(&self) -> bool {
+    pub(super) fn is_debug(&self) -> bool {
         matches!(self.format.style, Style::Debug | Style::DebugLowerHex | Style::DebugUpperHex)
     }
 
@@ -91,7 +91,7 @@ impl Lowering {
         Ok(draft)
     }
 
-    fn show(&mut self, place: Place, manner: Manner, draft: &mut Draft) -> Lowered<()> {
+    pub(super) fn show(&mut self, place: Place, manner: Manner, draft: &mut Draft) -> Lowered<()> {
         let place = self.strip(place)?;
         match self.form(&place)? {
             Form::Scalar(_) => {
@@ -160,6 +160,7 @@ impl Lowering {
             "core::Complex" if !manner.is_debug() => ("", signed, "i"),
             "core::Range" => ("..", manner, ""),
             "core::RangeInclusive" => ("..=", manner, ""),
+            _ if adt.is_foreign() => return self.show_foreign(adt, place, manner, draft),
             _ => return self.show_variant(adt, 0, place, manner, draft),
         };
         for (position, manner, after) in [(0, manner, between), (1, second, end)] {
@@ -204,7 +205,7 @@ impl Lowering {
         }
     }
 
-    fn show_variant(
+    pub(super) fn show_variant(
         &mut self,
         adt: &Adt,
         variant: usize,
@@ -213,11 +214,7 @@ impl Lowering {
         draft: &mut Draft,
     ) -> Lowered<()> {
         let declared = &adt.variants[variant];
-        draft.write(if adt.is_enum {
-            declared.name
-        } else {
-            adt.name.trim_start_matches("core::")
-        });
+        draft.write(if adt.is_enum { declared.name } else { adt.own_name() });
         let (open, names, close) = match declared.fields {
             [] => return Ok(()),
             ["0", ..] => ("(", vec![""; declared.fields.len()], ")"),
@@ -230,7 +227,7 @@ impl Lowering {
     }
 
     /// What stands inside the brackets. There is at least one field.
-    fn show_fields(
+    pub(super) fn show_fields(
         &mut self,
         place: &Place,
         variant: usize,

@@ -20,6 +20,7 @@ mod control;
 mod entry;
 mod expr;
 mod fault;
+mod foreign;
 mod group;
 mod host;
 mod loops;

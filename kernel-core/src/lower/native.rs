@@ -21,9 +21,7 @@ pub(super) fn owner(form: &Form) -> &str {
         Form::Scalar(ty) if ty.is_signed() => "signed",
         Form::Scalar(_) => "unsigned",
         Form::Elements => "slice",
-        Form::Record(Kind::Struct(adt), _) | Form::Enum(adt) if adt.name.starts_with("core::") => {
-            adt.name
-        }
+        Form::Record(Kind::Struct(adt), _) | Form::Enum(adt) if adt.name.contains("::") => adt.name,
         Form::Record(Kind::Library(ty), _) => &ty.0,
         _ => "other",
     }
@@ -70,6 +68,9 @@ impl Lowering {
                 Some(Value::bool(self.truth(matches!(value, Value::Ref(_)))))
             }
             (lang::FUNCTIONS, "array_from_fn", [f, len]) => Some(self.array_from_fn(f, len)?),
+            (lang::FUNCTIONS, _, _) if let Some(value) = self.step_on_parts(name, &args)? => {
+                Some(value)
+            }
             ("slice", _, [Value::Ref(slice), rest @ ..]) => self.slice_method(name, slice, rest)?,
             ("View", _, [Value::Ref(view), index]) => Some(self.view_method(name, view, index)?),
             ("OwnElement", "index", [own, _]) => self.stripped(own)?.fields().next().cloned(),
@@ -94,7 +95,7 @@ impl Lowering {
     pub(super) fn iterator_of(&mut self, iterable: Value) -> Lowered {
         let target = self.strip(Place::Value(iterable.clone()))?;
         match (owner(&self.form(&target)?), &iterable) {
-            ("slice" | "core::Option", Value::Ref(_)) => self.builtin_method("iter", vec![iterable]),
+            ("slice" | "core::Option" | lang::MATRIX, Value::Ref(_)) => self.builtin_method("iter", vec![iterable]),
             ("slice" | "core::Option", _) => self.builtin_method("iterate", vec![iterable]),
             (owner, _) if lang::is_iterator(owner) => Ok(iterable),
             _ => self.reject("kernels iterate over ranges, arrays, slices and `Option`s; for your own type, write a `while` loop"),
@@ -102,7 +103,7 @@ impl Lowering {
     }
 
     /// A length that is known when the kernel is compiled.
-    fn known_len(&mut self, len: &Value) -> Lowered<u32> {
+    pub(super) fn known_len(&mut self, len: &Value) -> Lowered<u32> {
         let len = self.scalar(len)?.ir;
         match self.b.function.as_constant(len) {
             Some(len) => self.array_len(len as usize),
@@ -112,6 +113,11 @@ impl Lowering {
 
     fn array_from_fn(&mut self, f: &Value, len: &Value) -> Lowered {
         let (len, f) = (self.known_len(len)?, self.variable("closure", f)?);
+        self.array_from(len, f)
+    }
+
+    /// The array of what the function in a place gives for each index.
+    pub(super) fn array_from(&mut self, len: u32, f: Place) -> Lowered {
         self.build_array(len, |this, array| {
             this.repeat(len, |this, index| {
                 let (value, element) = (

@@ -70,7 +70,7 @@ impl Lowering {
     }
 
     /// Applies a step that runs no code to each place that this one may be.
-    fn project(
+    pub(super) fn project(
         &mut self,
         place: &Place,
         mut step: impl FnMut(&mut Self, &Place) -> Lowered<Place>,
@@ -158,6 +158,9 @@ impl Lowering {
         match self.form(&place)? {
             Form::Record(kind, _) if let Some(position) = kind.position(name) => {
                 self.field(&place, 0, position)
+            }
+            Form::Record(Kind::Struct(adt), _) if adt.is_foreign() => {
+                self.coordinate(adt, place, name)
             }
             _ => self.mismatch(&format!("a value with the field `{name}`")),
         }

@@ -43,7 +43,9 @@ impl Lowering {
                 }
                 Ok(Value::Scalar(self.negate(op, scalar)))
             }
-            complex => self.builtin_method("neg", vec![complex]),
+            other => {
+                self.builtin_method(if op == UnaryOp::Neg { "neg" } else { "not" }, vec![other])
+            }
         }
     }
 

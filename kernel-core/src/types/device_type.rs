@@ -10,6 +10,7 @@ use std::sync::Arc;
 ///
 /// These are the integers of up to 64 bits, `f32`, `f64` and `bool`; arrays, tuples, `Option`s and
 /// `num_complex::Complex` of them; and `Copy` structs and enums with `#[derive(DeviceType)]`.
+/// The features `glam`, `half` and `nalgebra` add those crates' types.
 ///
 /// # Safety
 /// Only the derive may implement this trait. The runtime reads and writes host memory according to

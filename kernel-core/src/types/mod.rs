@@ -9,5 +9,7 @@ mod primitive;
 pub use data_type::{CellAt, DataType, Field, Structure};
 pub use device_type::DeviceType;
 pub use layout::Layout;
+#[cfg(any(feature = "glam", feature = "nalgebra"))]
+pub(crate) use number::sealed::Summable as SealedSummable;
 pub use number::{Number, Summable};
 pub use primitive::Primitive;

@@ -10,14 +10,15 @@ use num_complex::Complex;
 )]
 pub trait Number: Summable {}
 
-/// What `sum` takes: numbers, complex numbers, and arrays and tuples of them.
+/// What `sum` takes: numbers, complex numbers, and arrays and tuples of them. With their features,
+/// so are the vectors and matrices of `glam` and `nalgebra`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be summed",
     note = "`sum` needs a kernel that returns a number, or an array or tuple of numbers"
 )]
 pub trait Summable: DeviceType + sealed::Summable {}
 
-mod sealed {
+pub(super) mod sealed {
     pub trait Summable {}
 }
 

@@ -73,7 +73,12 @@ impl Walker<'_> {
         if name == "Some" {
             return quote!(#ak::functions::some::__call);
         }
-        let is_type = |owner: &Ident| names::is_capitalised(owner) || names::is_primitive(owner);
+        let is_type = |owner: &Ident| {
+            names::is_capitalised(owner)
+                || names::is_primitive(owner)
+                || owner == "f16"
+                || owner == "bf16"
+        };
         let last = path.path.segments.last_mut().expect("a path has a segment");
         let arguments = std::mem::take(&mut last.arguments);
         if path.qself.is_none() && !owner.as_ref().is_some_and(is_type) {

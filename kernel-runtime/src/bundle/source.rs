@@ -219,7 +219,8 @@ fn is_summable(ty: &DataType) -> bool {
         Structure::Primitive(primitive) => *primitive != Primitive::Bool,
         Structure::Array(element, _) => is_summable(element),
         Structure::Record(declared, fields) => {
-            declared.is_none_or(|adt| adt.name.ends_with("Complex"))
+            let prefixes = ["core::Complex", "glam::", "nalgebra::Matrix"];
+            declared.is_none_or(|adt| prefixes.iter().any(|prefix| adt.name.starts_with(prefix)))
                 && fields.iter().all(|field| is_summable(&field.ty))
         }
         Structure::Enum(..) => false,

@@ -38,8 +38,14 @@ mod control;
 mod everyday;
 mod faults;
 mod floats;
+#[cfg(feature = "glam")]
+mod glam_types;
+#[cfg(feature = "half")]
+mod halves;
 mod integers;
 mod iterators;
+#[cfg(feature = "nalgebra")]
+mod nalgebra_types;
 mod options;
 mod patterns;
 mod references;
@@ -58,6 +64,22 @@ fn seeds() -> impl Iterator<Item = u32> {
 
 fn pairs<T: Copy>(values: &[T]) -> Vec<(T, T)> {
     values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).collect()
+}
+
+/// Lists of awkward numbers: most have all their bits in use, and some lists have special ones too.
+#[cfg(any(feature = "glam", feature = "nalgebra"))]
+fn awkward<const N: usize>() -> Vec<[f64; N]> {
+    let special = [0.0, -0.0, 1.0, -0.5, 2.5, -0.25, f64::INFINITY, f64::NAN];
+    let number = |list: u64, position: usize| {
+        let hash =
+            (list * 1000 + position as u64 + 1).pow(2).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 8;
+        match list % 4 {
+            0 => special[(hash >> 40) as usize % [2, 6, 8][list as usize % 3]],
+            1 if hash >> 53 == 0 => special[(hash >> 40) as usize % 8],
+            _ => hash as f64 / 2_f64.powi(53) - 4.0,
+        }
+    };
+    (0..120).map(|list| std::array::from_fn(|position| number(list, position))).collect()
 }
 
 /// Adds a number to a hash that depends on their order.
