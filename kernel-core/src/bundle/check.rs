@@ -8,6 +8,7 @@ use crate::kernel::{FaultSite, Input, Passing, Signature};
 use crate::mapping::{ExtraBinding, GroupShape, Source};
 use crate::target::Features;
 use crate::validate;
+use anykern_syntax::{Count, Hole};
 use rustc_hash::FxHashSet;
 
 type Verdict = Result<(), String>;
@@ -39,7 +40,6 @@ impl Contents {
         require(input_types.len() == inputs, "the inputs and their types differ")?;
         require(part.overwrites.len() == signature.arguments.len(), "an argument is left out")?;
         check_inputs(signature, in_group || part.groups().next().is_some())?;
-        let is_whole = |site: &FaultSite| site.text.len() == site.holes.len() + 1;
         require(part.sites.iter().all(is_whole), "a fault's message is broken")?;
         let mut guarded = part.guards.iter().flat_map(|guard| guard.inputs());
         require(guarded.all(|input| input < inputs), "a guard has an unknown input")?;
@@ -78,6 +78,16 @@ impl Entry {
     }
 }
 
+/// Whether each hole of a message has text on both sides, and values to show.
+fn is_whole(site: &FaultSite) -> bool {
+    let given = |count| if let Some(Count::Given { value }) = count { Some(value) } else { None };
+    let mut used = site.holes.iter().flat_map(|&Hole { value, format }| {
+        [Some(value), given(format.width), given(format.precision)].into_iter().flatten()
+    });
+    site.text.len() == site.holes.len() + 1
+        && used.all(|value| (value as usize) < site.values.len())
+}
+
 fn is_a_group(mut extents: impl Iterator<Item = u64>) -> bool {
     let threads = extents.try_fold(1, u64::checked_mul);
     threads.is_some_and(|threads| (1..=u64::from(GroupShape::MAX_THREADS)).contains(&threads))
@@ -113,7 +123,10 @@ fn check_ir(module: &Module, Part { signature, input_types, .. }: &Part) -> Verd
     let entry = module.function(module.entry);
     let params: Vec<Type> = entry.params.iter().map(|&param| entry.ty(param)).collect();
     let is_bound = |space: &Space| match *space {
-        Space::Global { binding, .. } => (binding as usize) < signature.arguments.len(),
+        Space::Global { binding, .. } => {
+            (binding as usize) < signature.arguments.len()
+                || binding == ExtraBinding::Log.number(signature)
+        }
         _ => true,
     };
     let fits = params == *input_types
@@ -142,7 +155,9 @@ fn check_program(program: &Program, part: &Part, in_group: bool) -> Verdict {
     require(sound, "a program has a parameter that does not exist")?;
 
     let supplied = bindings.len().checked_sub(has_scratch.into()).ok_or("scratch is not bound")?;
-    let numbers = bindings[..supplied].iter().map(|used| used.binding);
+    let log = ExtraBinding::Log.number(&part.signature);
+    let numbers =
+        bindings[..supplied].iter().map(|used| used.binding).filter(|&number| number != log);
     let mut numbers = numbers.chain(suits.most_bytes.iter().map(|&(binding, _)| binding));
     let last = ExtraBinding::Scalars.number(&part.signature);
     require(numbers.all(|number| number <= last), "a program has a binding that does not exist")?;

@@ -18,7 +18,7 @@ pub use strip::{strip_module, strip_part};
 use crate::backend::BindingUse;
 use crate::ir::Type;
 use crate::kernel::{FaultSite, Signature};
-use crate::mapping::Source;
+use crate::mapping::{ExtraBinding, Source};
 use crate::passes::Condition;
 use crate::target::{Features, Language};
 
@@ -134,6 +134,14 @@ impl Part {
         self.derived.iter().filter_map(|(role, _)| match role {
             Role::Group(shape) => Some(&shape[..]),
             _ => None,
+        })
+    }
+
+    /// Whether a program of its family writes to a log.
+    pub fn has_printing_programs(&self) -> bool {
+        self.family().into_iter().any(|part| {
+            let log = ExtraBinding::Log.number(&part.signature);
+            part.programs.iter().flat_map(|it| &it.bindings).any(|used| used.binding == log)
         })
     }
 

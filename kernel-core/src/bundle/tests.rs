@@ -7,6 +7,7 @@ use crate::ir::{
 };
 use crate::kernel::{Input, Passing, Signature};
 use crate::mapping::{self, BLOCK, ExtraBinding, FaultRecord, Merge, Source};
+use crate::printing;
 use crate::target::Language;
 use crate::types::{DataType, Primitive};
 use crate::wire::{Encoded, Reader};
@@ -85,8 +86,11 @@ fn the_numbers_of_a_bundle_never_change() {
 fn the_constants_of_a_launch_never_change() {
     let (arguments, inputs, result) = (Vec::new(), Vec::new(), DataType::of::<()>());
     let signature = Signature { arguments, inputs, result, grid_rank: None };
-    let extra = [ExtraBinding::Output, ExtraBinding::Faults, ExtraBinding::Scalars];
-    assert_eq!(extra.map(|binding| binding.number(&signature)), [0, 1, 2]);
+    let extra =
+        [ExtraBinding::Output, ExtraBinding::Faults, ExtraBinding::Scalars, ExtraBinding::Log];
+    assert_eq!(extra.map(|binding| binding.number(&signature)), [0, 1, 2, 3]);
+    let tier = 4 * ((1 << 20) + 4);
+    assert_eq!([1024, 1025, u64::MAX].map(printing::log_size), [1, 2, 24].map(|n| 96 + n * tier));
     assert_eq!((BLOCK, FaultRecord::SIZE), (4096, 80));
     assert_eq!([5, 4096, 4300].map(Merge::totals), [5, 128, 256]);
     assert_eq!(mapping::reciprocal(5), (3_435_973_837, 3));

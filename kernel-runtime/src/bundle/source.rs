@@ -11,7 +11,7 @@ use anykern_core::host::{self, HostCall};
 use anykern_core::kernel::{Kernel, KernelSource, Rejection};
 use anykern_core::mapping::{self, GroupShape};
 use anykern_core::types::{DataType, DeviceType, Primitive, Structure};
-use anykern_core::{printing, validate};
+use anykern_core::validate;
 use std::marker::PhantomData;
 
 /// A kernel that returns `R`, to be compiled without a device: to [text](Source::text), or into a
@@ -201,17 +201,6 @@ fn lowered(lower: Lower) -> Result<Kernel> {
          compiled ahead of time",
         kernel.module.name
     )))
-}
-
-/// A bundle has no place for a log.
-pub(super) fn refuse_printing(kernel: &Kernel) -> Result<()> {
-    match printing::prints(kernel) {
-        true => Err(refusal(format!(
-            "`{}` prints, which a kernel in a bundle cannot; remove its `println!` or `dbg!`",
-            kernel.module.name
-        ))),
-        false => Ok(()),
-    }
 }
 
 fn is_summable(ty: &DataType) -> bool {

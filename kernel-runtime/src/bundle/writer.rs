@@ -2,13 +2,13 @@
 
 use super::compiler::{self, Compiler};
 use super::examples::Examples;
-use super::source::{Recipe, refuse_printing};
+use super::source::Recipe;
 use super::{Target, refusal, target};
 use crate::{Error, Result};
 use anykern_core::bundle::{self, Contents, Entry, Output, Part, Role};
 use anykern_core::kernel::Kernel;
 use anykern_core::mapping::{self, GroupShape, Merge, Partials};
-use anykern_core::passes;
+use anykern_core::{passes, printing};
 
 pub(super) fn contents(recipes: &[Recipe], targets: &[Target], strips: bool) -> Result<Contents> {
     let compiler = Compiler::new(targets.iter().filter_map(|target| target.language()), strips)?;
@@ -88,12 +88,18 @@ impl Writer {
         let (name, outputs) =
             (kernel.module.name.clone(), recipe.outputs(&kernel.signature.result));
         let function = recipe.merge()?.filter(|_| outputs.contains(&Output::Merged));
-        [&kernel].into_iter().chain(&function).try_for_each(refuse_printing)?;
+        if self.strips && printing::prints(&kernel) {
+            return Err(refusal(format!(
+                "`{name}` prints, and a stripped bundle holds none of your text; remove its \
+                 `println!` or `dbg!`, or do not strip"
+            )));
+        }
         recipe.tunings.iter().try_for_each(|tuning| tuning.check(&kernel))?;
         let function = function.map(|function| optimised(renamed(function, &name)));
         let merge = function.as_ref().map(|function| {
-            Merge::new(function)
-                .ok_or_else(|| refusal(format!("what merges for `{name}` must not use a group")))
+            Merge::new(function).ok_or_else(|| {
+                refusal(format!("what merges for `{name}` must not print or use a group"))
+            })
         });
         let order = Order { name: &name, recipe, outputs: &outputs, merge: merge.transpose()? };
 

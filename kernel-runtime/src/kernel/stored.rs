@@ -69,6 +69,7 @@ impl Loader {
         let mut prepared =
             Prepared::new(Kernel { module, signature, sites, collectives: Vec::new() })?;
         prepared.needs_group = part.groups().next().is_some();
+        prepared.prints |= self.code.is_some() && part.has_printing_programs();
         prepared.stored = self.code.map(|code| Stored::new(&prepared, part, code, fan_in));
         for (role, derived) in &part.derived {
             let (how, fan_in) = match (role, self.merge) {

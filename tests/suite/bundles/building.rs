@@ -118,7 +118,7 @@ fn what_cannot_be_bundled_is_refused() {
         (cpu().kernel(single().named("")), "cannot be a kernel's name"),
         (cpu().kernel(single().named("a\nb")), "cannot be a kernel's name"),
         (cpu().kernel(flip::source()), "name them with `source().group(n)`"),
-        (cpu().kernel(talk::source()), "`talk` prints"),
+        (cpu().kernel(talk::source()).strip(true), "`talk` prints"),
     ] {
         assert_has(refusal(builder.build()), message);
     }

@@ -4,6 +4,7 @@ mod building;
 mod damage;
 mod kernels;
 mod launching;
+mod operations;
 mod stored;
 
 use anykern::{Bundle, Error, Result, Target};

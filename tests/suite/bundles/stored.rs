@@ -9,16 +9,15 @@ use anykern::prelude::*;
 use anykern::{Bundle, BundledKernel, Error, Target};
 use std::path::PathBuf;
 
-const PLAIN: &str = "version-1.akb";
-const STRIPPED: &str = "version-1-stripped.akb";
+const PLAIN: &[u8] = include_bytes!("version-1.akb");
+const STRIPPED: &[u8] = include_bytes!("version-1-stripped.akb");
 
-fn path(name: &str) -> PathBuf {
+pub(super) fn path(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests/suite/bundles", name].iter().collect()
 }
 
-fn open(name: &str) -> Bundle {
-    // SAFETY: a builder wrote it.
-    unsafe { Bundle::open(path(name)) }.unwrap()
+pub(super) fn open(file: &[u8]) -> Bundle {
+    super::load(file).unwrap()
 }
 
 #[test]
