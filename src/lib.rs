@@ -60,6 +60,7 @@ pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
     MissingBackend, Number, Recording, Result, Shape, ShapeOf, Summable, View, ViewMut,
 };
+pub use anykern_runtime::{Repeats, UnifiedBuffer, UnifiedSlice, UnifiedSliceMut};
 
 /// What most programs need.
 pub mod prelude {
@@ -101,6 +102,7 @@ mod manual {
         readme: "../README.md", checking: "../docs/checking.md", devices: "../docs/devices.md",
         groups: "../docs/groups.md", language: "../docs/language.md", launching: "../docs/launching.md",
         algo: "../docs/algo.md", linalg: "../docs/linalg.md", fft: "../docs/fft.md",
+        steering: "../docs/steering.md", unified: "../docs/unified.md",
         math: "../docs/math.md", profiling: "../docs/profiling.md"
     }
 }

@@ -104,6 +104,14 @@ impl Backend for Cpu {
         Memory::allocate(size)
     }
 
+    fn allocate_unified(&self, size: u64) -> Result<Option<Memory>, DriverError> {
+        Memory::allocate(size).map(Some)
+    }
+
+    fn map(&self, span: Span<'_, Memory>, _written: bool) -> Result<*mut u8, DriverError> {
+        start_of(span)
+    }
+
     unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory> {
         // SAFETY: the caller's promise.
         Some(unsafe { Memory::borrowed(start, size) })

@@ -3,6 +3,7 @@
 use crate::context::{Context, Handle, Release};
 use crate::driver::{Driver, NOT_READY, SUCCESS, call, text_in, version_text};
 use crate::graph::Graph;
+use crate::managed;
 use crate::program::Program;
 use crate::ptx::{self, Target};
 use crate::staging::Staging;
@@ -220,6 +221,25 @@ impl Backend for Cuda {
         }
     }
 
+    fn allocate_unified(&self, size: u64) -> Result<Option<Memory>, DriverError> {
+        Ok(managed::allocate(&self.context, size)?.map(Memory))
+    }
+
+    fn map(&self, span: Span<'_, Memory>, _written: bool) -> Result<*mut u8, DriverError> {
+        let _entered = self.context.enter()?;
+        self.context.finish()?;
+        Ok(std::ptr::with_exposed_provenance_mut(address(span) as usize))
+    }
+
+    unsafe fn unmap(
+        &self,
+        span: Span<'_, Memory>,
+        _start: *mut u8,
+        soon: bool,
+    ) -> Result<(), DriverError> {
+        if soon { managed::prefetch(&self.context, address(span), span.size) } else { Ok(()) }
+    }
+
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
         if bytes.is_empty() {
             return Ok(());
@@ -296,6 +316,18 @@ impl Backend for Cuda {
         commands: &[Command<'_, Memory, Program>],
     ) -> Result<Option<Box<dyn Sequence>>, DriverError> {
         Ok(Some(Box::new(Graph::new(&self.context, commands)?)))
+    }
+
+    fn repetition(
+        &self,
+        launches: &[Command<'_, Memory, Program>],
+        again: Span<'_, Memory>,
+    ) -> Result<Option<Box<dyn Sequence>>, DriverError> {
+        // A watchdog may take the whole loop for one long kernel.
+        if self.has_watchdog {
+            return Ok(None);
+        }
+        Ok(Graph::repeating(&self.context, launches, again)?.map(|graph| Box::new(graph) as _))
     }
 
     fn fence(&self) -> Result<Fence, DriverError> {

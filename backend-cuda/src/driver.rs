@@ -5,7 +5,8 @@
 use crate::sys::{
     CUDA_KERNEL_NODE_PARAMS_st, CUDA_MEMCPY3D_st, CUDA_MEMSET_NODE_PARAMS_st, CUcontext, CUdevice,
     CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
-    CUgraphExec, CUgraphNode, CUjit_option, CUmodule, CUpointer_attribute, CUstream,
+    CUgraphExec, CUgraphNode, CUgraphNodeParams, CUjit_option, CUmodule, CUpointer_attribute,
+    CUstream,
 };
 use anykern_core::backend::DriverError;
 use libloading::Library;
@@ -19,6 +20,7 @@ pub(crate) const SUCCESS: Status = 0;
 pub(crate) const NOT_READY: Status = 600;
 const OUT_OF_MEMORY: Status = 2;
 const NO_DEVICE: Status = 100;
+pub(crate) const NOT_SUPPORTED: Status = 801;
 
 const LIBRARIES: &[&str] =
     if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so", "libcuda.so.1"] };
@@ -35,11 +37,12 @@ macro_rules! call {
 pub(crate) use call;
 
 macro_rules! driver_functions {
-    ($($name:ident($($argument:ty),*);)*) => {
+    ($($name:ident($($argument:ty),*);)* [optional] $($rare:ident($($input:ty),*);)*) => {
         /// The driver's functions. The library is never unloaded.
         #[allow(non_snake_case)]
         pub(crate) struct Driver {
             $(pub(crate) $name: unsafe extern "system" fn($($argument),*) -> Status,)*
+            $(pub(crate) $rare: Option<unsafe extern "system" fn($($input),*) -> Status>,)*
         }
 
         impl Driver {
@@ -52,6 +55,7 @@ macro_rules! driver_functions {
                 unsafe {
                     Ok(Driver {
                         $($name: *library.get(stringify!($name)).map_err(|_| stringify!($name))?,)*
+                        $($rare: library.get(stringify!($rare)).ok().map(|found| *found),)*
                     })
                 }
             }
@@ -85,6 +89,8 @@ driver_functions! {
     cuFuncSetAttribute(CUfunction, CUfunction_attribute, c_int);
     cuModuleUnload(CUmodule);
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
+    cuMemAllocManaged(*mut CUdeviceptr, usize, c_uint);
+    cuMemGetInfo_v2(*mut usize, *mut usize);
     cuMemFree_v2(CUdeviceptr);
     cuMemHostAlloc(*mut *mut u8, usize, c_uint);
     cuMemFreeHost(*mut u8);
@@ -118,6 +124,10 @@ driver_functions! {
     cuEventSynchronize(CUevent);
     cuEventElapsedTime(*mut f32, CUevent, CUevent);
     cuEventDestroy_v2(CUevent);
+    [optional]
+    cuMemPrefetchAsync(CUdeviceptr, usize, CUdevice, CUstream);
+    cuGraphConditionalHandleCreate(*mut u64, CUgraph, CUcontext, c_uint, c_uint);
+    cuGraphAddNode(*mut CUgraphNode, CUgraph, *const CUgraphNode, usize, *mut CUgraphNodeParams);
 }
 
 impl Driver {

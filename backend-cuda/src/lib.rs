@@ -10,6 +10,7 @@ mod context;
 mod device;
 mod driver;
 mod graph;
+mod managed;
 mod native;
 mod program;
 pub mod ptx;

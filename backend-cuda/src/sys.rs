@@ -40,12 +40,15 @@ enums! {
         CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+        CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS = 89,
     }
     CUevent_flags { CU_EVENT_DEFAULT = 0, CU_EVENT_DISABLE_TIMING = 2 }
     CUfunction_attribute {
         CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     }
+    CUgraphConditionalNodeType { CU_GRAPH_COND_TYPE_WHILE = 1 }
+    CUgraphNodeType { CU_GRAPH_NODE_TYPE_CONDITIONAL = 13 }
     CUjit_option {
         CU_JIT_ERROR_LOG_BUFFER = 5,
         CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
@@ -107,4 +110,17 @@ pub(crate) struct CUDA_MEMSET_NODE_PARAMS_st {
     pub elementSize: c_uint,
     pub width: usize,
     pub height: usize,
+}
+
+/// Of CUDA 12.3, with the member `conditional` of its union. What is reserved must be zeros.
+#[repr(C)]
+pub(crate) struct CUgraphNodeParams {
+    pub r#type: CUgraphNodeType,
+    pub reserved0: [c_int; 3],
+    pub handle: u64,
+    pub conditionalType: CUgraphConditionalNodeType,
+    pub size: c_uint,
+    pub phGraph_out: *mut CUgraph,
+    pub ctx: CUcontext,
+    pub reserved: [u64; 26],
 }

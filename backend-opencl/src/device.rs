@@ -6,6 +6,7 @@ use crate::kernel::{Program, foreign_code};
 use crate::source::{self, Dialect};
 use crate::staging::Staging;
 use crate::timer::Events;
+use crate::unified::{self, Svm};
 use crate::{arithmetic_test, process, turns};
 use anykern_core::backend::{
     Backend, Build, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span, Timer,
@@ -13,6 +14,7 @@ use anykern_core::backend::{
 use anykern_core::ir::{Module, Type};
 use anykern_core::target::Offer;
 use opencl3::context::context::{CL_CONTEXT_PLATFORM, create_context, release_context};
+use opencl3::device::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
 use opencl3::error_codes::{CL_INVALID_BUFFER_SIZE, CL_OUT_OF_RESOURCES};
 use opencl3::types::{CL_BLOCKING, cl_context_properties, cl_event, cl_program};
 use opencl3::{command_queue as queue, event, memory, program};
@@ -53,6 +55,8 @@ pub struct OpenCl {
 /// An allocation on an OpenCL device.
 pub struct Memory {
     pub(crate) buffer: Handle,
+    /// It comes after the buffer object, to be dropped after it.
+    _svm: Option<Svm>,
     /// Unlike the handle, it is never used again.
     pub(crate) number: u64,
 }
@@ -60,7 +64,7 @@ pub struct Memory {
 impl Memory {
     pub(crate) fn new(buffer: Handle) -> Memory {
         static COUNT: AtomicU64 = AtomicU64::new(0);
-        Memory { buffer, number: COUNT.fetch_add(1, Ordering::Relaxed) }
+        Memory { buffer, _svm: None, number: COUNT.fetch_add(1, Ordering::Relaxed) }
     }
 }
 
@@ -169,6 +173,38 @@ impl OpenCl {
         Ok(Some(()))
     }
 
+    /// A new buffer object with these flags, which is made of `svm` if there is some.
+    fn buffer(&self, size: u64, flags: u64, svm: Option<Svm>) -> Result<Memory, DriverError> {
+        let _turn = turns::take();
+        let bytes = usize::try_from(size).map_err(|_| DriverError::OutOfMemory)?;
+        if Some(size) > self.found.info.memory {
+            return Err(DriverError::OutOfMemory);
+        }
+        // SAFETY: any memory that is passed has this size and outlives the buffer, which is new.
+        let buffer = unsafe {
+            match memory::create_buffer(
+                self.context.raw(),
+                memory::CL_MEM_READ_WRITE | flags,
+                bytes,
+                svm.as_ref().map_or(null_mut(), |svm| svm.start),
+            ) {
+                Err(CL_OUT_OF_RESOURCES) => Err(DriverError::OutOfMemory),
+                Err(CL_INVALID_BUFFER_SIZE) => Err(DriverError::Limit {
+                    what: "bytes in one array",
+                    needed: size,
+                    limit: self.found.capabilities.max_binding_bytes,
+                }),
+                made => Handle::new("clCreateBuffer", made, memory::release_mem_object),
+            }?
+        };
+        let memory = Memory { _svm: svm, ..Memory::new(buffer) };
+        // Drivers allocate on first use, so only that shows whether there is room.
+        match self.fill(&memory, 0, 16) {
+            Err(CL_OUT_OF_RESOURCES) => Err(DriverError::OutOfMemory),
+            event => queued("clEnqueueFillBuffer", event).map(|_| memory),
+        }
+    }
+
     /// Queues a fill with zeros, and gives the driver's own status.
     fn fill(&self, memory: &Memory, offset: u64, size: u64) -> Result<cl_event, i32> {
         let (queue, zeros) = (self.queue.raw(), [0u8; 16]);
@@ -251,34 +287,32 @@ impl Backend for OpenCl {
     }
 
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
+        self.buffer(size, 0, None)
+    }
+
+    fn allocate_unified(&self, size: u64) -> Result<Option<Memory>, DriverError> {
         let _turn = turns::take();
+        DriverError::within("bytes in one array", size, self.capabilities().max_binding_bytes)?;
+        if self.found.device.svm_mem_capability() & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER == 0 {
+            return self.buffer(size, memory::CL_MEM_ALLOC_HOST_PTR, None).map(Some);
+        }
         let bytes = usize::try_from(size).map_err(|_| DriverError::OutOfMemory)?;
-        if Some(size) > self.found.info.memory {
-            return Err(DriverError::OutOfMemory);
-        }
-        // SAFETY: no host pointer is passed, and the buffer is new.
-        let buffer = unsafe {
-            match memory::create_buffer(
-                self.context.raw(),
-                memory::CL_MEM_READ_WRITE,
-                bytes,
-                null_mut(),
-            ) {
-                Err(CL_OUT_OF_RESOURCES) => Err(DriverError::OutOfMemory),
-                Err(CL_INVALID_BUFFER_SIZE) => Err(DriverError::Limit {
-                    what: "bytes in one array",
-                    needed: size,
-                    limit: self.found.capabilities.max_binding_bytes,
-                }),
-                made => Handle::new("clCreateBuffer", made, memory::release_mem_object),
-            }?
-        };
-        let memory = Memory::new(buffer);
-        // Drivers allocate on first use, so only that shows whether there is room.
-        match self.fill(&memory, 0, 16) {
-            Err(CL_OUT_OF_RESOURCES) => Err(DriverError::OutOfMemory),
-            event => queued("clEnqueueFillBuffer", event).map(|_| memory),
-        }
+        let svm = Svm::new(&self.context, &self.queue, bytes)?;
+        self.buffer(size, memory::CL_MEM_USE_HOST_PTR, Some(svm)).map(Some)
+    }
+
+    fn map(&self, span: Span<'_, Memory>, written: bool) -> Result<*mut u8, DriverError> {
+        unified::map(&self.queue, span, written)
+    }
+
+    unsafe fn unmap(
+        &self,
+        span: Span<'_, Memory>,
+        start: *mut u8,
+        _soon: bool,
+    ) -> Result<(), DriverError> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { unified::unmap(&self.queue, span.memory, start) }
     }
 
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {

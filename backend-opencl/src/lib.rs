@@ -17,6 +17,7 @@ pub mod source;
 mod staging;
 mod timer;
 mod turns;
+mod unified;
 
 pub use ahead::EMITTER;
 pub use device::{Fence, Memory, OpenCl, open, open_with};

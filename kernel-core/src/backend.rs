@@ -81,6 +81,35 @@ pub trait Backend: Send + Sync + 'static {
     /// unspecified, but reading them is defined.
     fn allocate(&self, size: u64) -> Result<Self::Memory, DriverError>;
 
+    /// As [`allocate`](Backend::allocate), for memory that the host can [`map`](Backend::map), if
+    /// the device has such.
+    fn allocate_unified(&self, _size: u64) -> Result<Option<Self::Memory>, DriverError> {
+        Ok(None)
+    }
+
+    /// Waits for queued work, and gives the host the bytes of a span of unified memory that is not
+    /// empty. Its allocation starts at a multiple of [`MAPPED_ALIGNMENT`].
+    ///
+    /// They are valid until [`unmap`](Backend::unmap). Meanwhile no command may write them, nor read
+    /// them if they are `written`.
+    fn map(&self, _span: Span<'_, Self::Memory>, _written: bool) -> Result<*mut u8, DriverError> {
+        Err(DriverError::Bug("this device has no memory to map".into()))
+    }
+
+    /// Ends a mapping. Work that is queued later sees what the host wrote. `soon` says whether such
+    /// work is about to come.
+    ///
+    /// # Safety
+    /// `start` must be what [`map`](Backend::map) gave for the span, and is not used again.
+    unsafe fn unmap(
+        &self,
+        _span: Span<'_, Self::Memory>,
+        _start: *mut u8,
+        _soon: bool,
+    ) -> Result<(), DriverError> {
+        Ok(())
+    }
+
     /// Lets kernels use host memory where it is, if this device can. Its launches then finish
     /// before they return.
     ///
@@ -148,6 +177,16 @@ pub trait Backend: Send + Sync + 'static {
         Ok(None)
     }
 
+    /// As [`sequence`](Backend::sequence), of launches that run once, and then again for as long as
+    /// they leave anything but zero in the `u32` at `again`, if the driver can do that by itself.
+    fn repetition(
+        &self,
+        _launches: &[Command<'_, Self::Memory, Self::Program>],
+        _again: Span<'_, Self::Memory>,
+    ) -> Result<Option<Box<dyn Sequence>>, DriverError> {
+        Ok(None)
+    }
+
     /// Marks the end of the work queued so far, and makes sure that the device starts on it.
     fn fence(&self) -> Result<Self::Fence, DriverError>;
 
@@ -157,6 +196,9 @@ pub trait Backend: Send + Sync + 'static {
     /// Waits until all work before a fence has finished.
     fn wait(&self, fence: &Self::Fence) -> Result<(), DriverError>;
 }
+
+/// What every backend's unified memory is aligned to.
+pub const MAPPED_ALIGNMENT: usize = 64;
 
 /// Builds the programs with which a backend tries a device as it opens it: [`Backend::build`], or
 /// the same through a cache.

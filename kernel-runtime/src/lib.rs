@@ -27,11 +27,12 @@ pub use anykern_core::backend::DeviceKind;
 pub use anykern_core::types::{Number, Summable};
 pub use array::{Array, ArrayMut};
 pub use buffer::{Buffer, BufferSlice, BufferSliceMut};
+pub use buffer::{UnifiedBuffer, UnifiedSlice, UnifiedSliceMut};
 pub use bundle::{Arguments, Bundle, BundleBuilder, BundledKernel, Source, Target};
 pub use device::{Device, MissingBackend};
 pub use error::{Error, Result};
 pub use launch::{Argument, Launch, parallel};
-pub use recording::Recording;
+pub use recording::{Recording, Repeats};
 pub use shape::{Shape, ShapeOf};
 pub use view::{View, ViewMut};
 

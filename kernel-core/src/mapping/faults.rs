@@ -31,6 +31,16 @@ impl FaultRecord {
     /// The size in bytes. A record starts as zeros, and its first word becomes the site plus one.
     pub const SIZE: usize = VALUES_OFFSET as usize + 8 * FaultSite::MAX_VALUES;
 
+    /// The site of a [count](super::Counted) that does not fit its launch, which no kernel has. Its
+    /// values are the count, the most that it may be, and what it must be a multiple of.
+    pub const BAD_COUNT: SiteId = SiteId(u32::MAX - 1);
+
+    /// The record as a device would leave it.
+    pub fn encode(&self) -> Vec<u8> {
+        let head = [u64::from(self.site.0) + 1, self.thread];
+        head.iter().chain(&self.values).flat_map(|word| word.to_le_bytes()).collect()
+    }
+
     /// The fault in a record, if there is one.
     pub fn decode(bytes: &[u8; FaultRecord::SIZE]) -> Option<FaultRecord> {
         let word = |offset: u32| u64::from_le_bytes(bytes.as_chunks().0[offset as usize / 8]);
@@ -201,6 +211,11 @@ impl Handlers {
             Exit::Yield(Vec::new())
         });
     }
+}
+
+/// Leaves a fault that is no thread's in the record at this position of `memory`.
+pub(super) fn record(b: &mut Builder, memory: MemoryId, record: Value, fault: &[Value]) {
+    Handlers { scopes: FxHashSet::default(), memory, record, thread: None }.record(b, fault);
 }
 
 /// Adds zeros until there is a value for each type.

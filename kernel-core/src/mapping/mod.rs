@@ -26,6 +26,7 @@ mod pieces;
 mod plan;
 mod profile;
 mod reduce;
+mod steering;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -43,6 +44,7 @@ pub use pieces::Piece;
 pub use plan::{GroupShape, Job, Plan};
 pub use profile::Profile;
 pub use reduce::BLOCK;
+pub use steering::{Counted, Steering};
 pub use tally::Tally;
 
 use crate::ir::Module;
@@ -92,6 +94,10 @@ pub enum ExtraBinding {
     Scalars,
     /// What the threads [print](crate::printing).
     Log,
+    /// The `u32` that a [`Counted`] launch has for its first extent.
+    Count,
+    /// The `u32` that lets a [gated](Steering::gated) launch run.
+    Gate,
 }
 
 impl ExtraBinding {

@@ -229,6 +229,17 @@ impl Kernel<'_> {
                     Launcher(self.0.grid(shape))
                 }
 
+                /// Takes the number of threads from the one element of a buffer, as it is when the
+                /// launch starts on the device. `most` is the largest grid, and the shape of any `&T`
+                /// and `&mut T` arrays. If it has several axes, the count is along the first.
+                #visibility fn grid_from(
+                    self,
+                    count: &(impl #ak::Array<::core::primitive::u32> + ?Sized),
+                    most: impl #ak::Shape,
+                ) -> Self {
+                    Launcher(self.0.grid_from(count, most))
+                }
+
                 /// Sets the shape of a group of threads.
                 #visibility fn group(self, shape: impl #ak::Shape) -> Self {
                     Launcher(self.0.group(shape))

@@ -3,9 +3,15 @@
 mod region;
 mod regroup;
 pub(crate) mod resident;
+mod sharing;
+mod unified;
+mod word;
 mod wrapped;
 
 pub(crate) use region::{Allocation, Region};
+pub(crate) use sharing::Claim;
+pub use unified::{UnifiedBuffer, UnifiedSlice, UnifiedSliceMut};
+pub(crate) use word::Word;
 
 use crate::array::Place;
 use crate::array::sealed::{Borrowed, Read, Write};

@@ -1,5 +1,6 @@
 //! Parts of allocations with their element type erased, and copies between any two arrays.
 
+use super::sharing::Sharing;
 use super::wrapped::Owner;
 use crate::array::Place;
 use crate::device::{Lease, Span, Taint};
@@ -7,7 +8,7 @@ use crate::host::{ElementType, HostSlice};
 use crate::recording::{Action, Use, tape};
 use crate::{Device, Error, Result, lock, shape};
 use std::iter;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// The memory of one buffer, and what may be wrong with its contents. Recordings share it.
 pub(crate) struct Allocation {
@@ -15,6 +16,8 @@ pub(crate) struct Allocation {
     pub(crate) taint: Mutex<Taint>,
     /// If the memory is the program's own, what keeps it alive.
     pub(super) owner: Mutex<Option<Owner>>,
+    /// Only that of a unified buffer has it.
+    pub(crate) sharing: OnceLock<Box<Sharing>>,
 }
 
 impl Allocation {
@@ -34,7 +37,8 @@ impl Allocation {
     }
 
     pub(crate) fn of(lease: Lease) -> Arc<Self> {
-        Arc::new(Allocation { lease, taint: Mutex::default(), owner: Mutex::default() })
+        let (taint, owner, sharing) = Default::default();
+        Arc::new(Allocation { lease, taint, owner, sharing })
     }
 
     /// The host's elements as they are now, for the replays of a recording.

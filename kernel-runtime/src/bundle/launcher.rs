@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::listing::{self, list};
 use super::refusal;
 use crate::kernel::{Bundled, worker};
-use crate::{Argument, Device, Error, Launch, Number, Result, Shape, Summable};
+use crate::{Argument, Array, Device, Error, Launch, Number, Result, Shape, Summable};
 use anykern_core::bundle::{Contents, Entry, Output};
 use anykern_core::mapping::Reduction;
 use anykern_core::types::DeviceType;
@@ -73,6 +73,12 @@ impl BundledKernel {
     /// The same launch, with this number of threads, or this shape of them.
     pub fn grid(&self, shape: impl Shape) -> Self {
         BundledKernel { launch: self.launch.clone().grid(shape), ..*self }
+    }
+
+    /// The same launch, with the number of threads in the one element of a buffer, and at most `most`.
+    /// On a GPU, each launch waits to read it.
+    pub fn grid_from(&self, count: &(impl Array<u32> + ?Sized), most: impl Shape) -> Self {
+        BundledKernel { launch: self.launch.clone().grid_from(count, most), ..*self }
     }
 
     /// The same launch, with this shape of group. It matters only to a kernel that uses its group.

@@ -49,6 +49,9 @@ pub(crate) trait Driver: Send + Sync {
     fn build(&self, code: &Code) -> Result<Program>;
     unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program>;
     fn allocate(&self, size: u64) -> Result<Memory>;
+    fn allocate_unified(&self, size: u64) -> Result<Option<Memory>>;
+    fn map(&self, span: Span<'_>, written: bool) -> Result<*mut u8>;
+    unsafe fn unmap(&self, span: Span<'_>, start: *mut u8, soon: bool) -> Result<()>;
     unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory>;
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<()>;
     fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<()>;
@@ -64,6 +67,11 @@ pub(crate) trait Driver: Send + Sync {
         groups: [u32; 3],
     ) -> Result<()>;
     fn sequence(&self, commands: Vec<Command<'_>>) -> Result<Option<Box<dyn Sequence>>>;
+    fn repetition(
+        &self,
+        launches: Vec<Command<'_>>,
+        again: Span<'_>,
+    ) -> Result<Option<Box<dyn Sequence>>>;
     fn spilled_bytes(&self, program: &Program) -> u64;
     fn timer(&'static self) -> Result<Option<Box<dyn Timer>>>;
     fn fence(&self) -> Result<Fence>;
@@ -99,6 +107,19 @@ impl<B: Backend> Erased<B> {
 
     fn span(Span { memory, offset, size }: Span<'_>) -> backend::Span<'_, B::Memory> {
         backend::Span { memory: Self::memory(memory), offset, size }
+    }
+
+    fn commands(commands: Vec<Command<'_>>) -> Vec<backend::Command<'_, B::Memory, B::Program>> {
+        use backend::Command::{Copy, Launch, Zero};
+        let typed = commands.into_iter().map(|command| match command {
+            Launch { program, bindings, params, groups } => {
+                let bindings = bindings.into_iter().map(Self::span).collect();
+                Launch { program: Self::program(program), bindings, params, groups }
+            }
+            Copy { from, to } => Copy { from: Self::span(from), to: Self::span(to) },
+            Zero(span) => Zero(Self::span(span)),
+        });
+        typed.collect()
     }
 }
 
@@ -145,6 +166,20 @@ impl<B: Backend> Driver for Erased<B> {
         Ok(Memory(Box::new(self.backend.allocate(size).map_err(Error::from_driver)?)))
     }
 
+    fn allocate_unified(&self, size: u64) -> Result<Option<Memory>> {
+        let memory = self.backend.allocate_unified(size).map_err(Error::from_driver)?;
+        Ok(memory.map(|memory| Memory(Box::new(memory))))
+    }
+
+    fn map(&self, span: Span<'_>, written: bool) -> Result<*mut u8> {
+        self.backend.map(Self::span(span), written).map_err(Error::from_driver)
+    }
+
+    unsafe fn unmap(&self, span: Span<'_>, start: *mut u8, soon: bool) -> Result<()> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.backend.unmap(Self::span(span), start, soon) }.map_err(Error::from_driver)
+    }
+
     unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory> {
         // SAFETY: the caller keeps the same contract.
         Some(Memory(Box::new(unsafe { self.backend.borrow_host(start, size) }?)))
@@ -189,16 +224,16 @@ impl<B: Backend> Driver for Erased<B> {
     }
 
     fn sequence(&self, commands: Vec<Command<'_>>) -> Result<Option<Box<dyn Sequence>>> {
-        use backend::Command::{Copy, Launch, Zero};
-        let typed = commands.into_iter().map(|command| match command {
-            Launch { program, bindings, params, groups } => {
-                let bindings = bindings.into_iter().map(Self::span).collect();
-                Launch { program: Self::program(program), bindings, params, groups }
-            }
-            Copy { from, to } => Copy { from: Self::span(from), to: Self::span(to) },
-            Zero(span) => Zero(Self::span(span)),
-        });
-        self.backend.sequence(&typed.collect::<Vec<_>>()).map_err(Error::from_driver)
+        self.backend.sequence(&Self::commands(commands)).map_err(Error::from_driver)
+    }
+
+    fn repetition(
+        &self,
+        launches: Vec<Command<'_>>,
+        again: Span<'_>,
+    ) -> Result<Option<Box<dyn Sequence>>> {
+        let repetition = self.backend.repetition(&Self::commands(launches), Self::span(again));
+        repetition.map_err(Error::from_driver)
     }
 
     fn spilled_bytes(&self, program: &Program) -> u64 {

@@ -28,7 +28,7 @@ pub(crate) struct Lease {
     device: Device,
     block: Option<Block>,
     size: u64,
-    /// Whether the memory is the program's own, and so not the pool's.
+    /// Whether the memory is the program's own or is unified, and so not the pool's.
     borrowed: bool,
 }
 
@@ -131,7 +131,25 @@ impl Device {
         Lease { device: self.clone(), block: Some(Block { memory, size }), size, borrowed: true }
     }
 
+    /// Memory that the host can map, if the device has such.
+    pub(crate) fn lease_unified(&self, size: u64) -> Result<Option<Lease>> {
+        let out_of_memory = Error::OutOfMemory { bytes: Some(size) };
+        let capacity = self.0.info.memory.unwrap_or(isize::MAX as u64);
+        let Some(rounded) = size.checked_next_multiple_of(256).filter(|_| size <= capacity) else {
+            return Err(out_of_memory);
+        };
+        let memory = match self.ask_driver(rounded, || self.driver().allocate_unified(rounded)) {
+            Err(Error::OutOfMemory { .. }) => return Err(out_of_memory),
+            other => other?,
+        };
+        Ok(memory.map(|memory| self.lease_of(memory, size)))
+    }
+
     fn allocate(&self, size: u64) -> Result<Block> {
+        Ok(Block { memory: self.ask_driver(size, || self.driver().allocate(size))?, size })
+    }
+
+    fn ask_driver<T>(&self, size: u64, allocate: impl Fn() -> Result<T>) -> Result<T> {
         // Queued work keeps freed memory alive, so a host that runs ahead would use it all.
         self.note_queued(size)?;
         let on_host = matches!(self.kind(), DeviceKind::Cpu | DeviceKind::Software);
@@ -141,9 +159,9 @@ impl Device {
         }
         let attempt = || match ask_host && !headroom::fits(size) {
             true => Err(Error::OutOfMemory { bytes: None }),
-            false => self.driver().allocate(size),
+            false => allocate(),
         };
-        Ok(Block { memory: self.making_room(attempt)?, size })
+        self.making_room(attempt)
     }
 
     /// Tries an allocation, and if memory is short, tries again without the idle blocks.

@@ -7,7 +7,7 @@ use crate::{Device, Error, Result, cache, lock};
 use anykern_core::backend::Capabilities;
 use anykern_core::ir::{Inst, Module, Space};
 use anykern_core::kernel::Input;
-use anykern_core::mapping::{self, Mapped, Plan, Profile, Source};
+use anykern_core::mapping::{self, Mapped, Piece, Plan, Profile, Source, Steering};
 use anykern_core::passes::{self, Condition};
 use anykern_core::validate;
 use std::sync::Mutex;
@@ -33,6 +33,8 @@ pub(crate) struct Form {
     /// None in the checked form, which is the kernel's own.
     module: Option<Module>,
     variants: Chain<(Plan, bool, Result<Variant>)>,
+    /// Those that the device steers, and whether each is for aligned spans.
+    steered: Chain<(bool, Variant)>,
 }
 
 /// A form that is ready to launch with one plan.
@@ -44,6 +46,15 @@ pub(crate) struct Variant {
     pub(crate) scalars: Vec<usize>,
     pub(crate) program: Program,
     pub(crate) pace: Mutex<KnownPace>,
+    pub(crate) steering: Steering,
+}
+
+impl Variant {
+    /// The groups that a piece is dispatched with.
+    #[inline]
+    pub(crate) fn groups(&self, piece: &Piece) -> [u32; 3] {
+        self.steering.counted.map_or(piece.groups, |counted| counted.groups(piece))
+    }
 }
 
 impl Forms {
@@ -98,12 +109,12 @@ impl Forms {
 impl Form {
     fn new(kernel: &Prepared, module: Option<Module>) -> Form {
         let profile = Profile::of(module.as_ref().unwrap_or(kernel.module()), kernel.signature());
-        Form { profile, module, variants: Chain::default() }
+        Form { profile, module, variants: Chain::default(), steered: Chain::default() }
     }
 
     /// For a kernel whose programs are stored.
     pub(super) fn of_profile(profile: Profile) -> Form {
-        Form { profile, module: None, variants: Chain::default() }
+        Form { profile, module: None, variants: Chain::default(), steered: Chain::default() }
     }
 
     /// The thread module.
@@ -125,7 +136,9 @@ impl Form {
             Some(known) => known,
             None => {
                 let _compiling = lock(&kernel.compiling);
-                let compile = || kernel.compile(|| self.compile(kernel, device, plan, aligned));
+                let plain = Steering::default();
+                let compile =
+                    || kernel.compile(|| self.compile(kernel, device, plan, aligned, plain));
                 match find().ok_or_else(compile) {
                     Ok(known) => known,
                     // A driver's failure may pass, as a lack of memory does.
@@ -139,17 +152,45 @@ impl Form {
         variant.as_ref().map_err(Error::clone)
     }
 
+    /// As [`variant`](Form::variant), for a launch that keeps no results.
+    pub(crate) fn steered(
+        &self,
+        kernel: &Prepared,
+        device: &Device,
+        plan: Plan,
+        aligned: bool,
+        steering: Steering,
+    ) -> Result<&Variant> {
+        let aligned = aligned && device.capabilities(true).widest_run != 0;
+        let find = || {
+            let mut all = self.steered.iter();
+            all.find(|(own, it)| (*own, it.plan, it.steering) == (aligned, plan, steering))
+        };
+        if let Some((_, known)) = find() {
+            return Ok(known);
+        }
+        let _compiling = lock(&kernel.compiling);
+        if let Some((_, known)) = find() {
+            return Ok(known);
+        }
+        let variant = kernel.compile(|| self.compile(kernel, device, plan, aligned, steering))?;
+        Ok(&self.steered.push((aligned, variant)).1)
+    }
+
     fn compile(
         &self,
         kernel: &Prepared,
         device: &Device,
         plan: Plan,
         aligned: bool,
+        steering: Steering,
     ) -> Result<Variant> {
         let capabilities = device.capabilities(aligned);
         let dump = kernel.dump.variant(device.backend());
         let thread = self.module(kernel);
-        let Mapped { mut module, params, scalars } = mapping::map(thread, kernel.signature(), plan);
+        let mut mapped = mapping::map(thread, kernel.signature(), plan);
+        steering.wrap(&mut mapped, kernel.signature(), plan);
+        let Mapped { mut module, params, scalars } = mapped;
         dump.text("mapped.ir", format_args!("// {plan:?}\n// {params:?}\n{module}"));
         let key = (module.encode(), format!("{capabilities:?}"), device.identity());
         let afresh = dump.is_on() || (device.backend() == "cpu" && cache::is_trivial(&module));
@@ -164,7 +205,15 @@ impl Form {
         let code = if afresh { emit() } else { cache::get_or_make(key, emit) }?;
         dump.code(device, &module, &code)?;
         let program = device.driver().build(&code)?;
-        Ok(Variant { plan, target: capabilities, params, scalars, program, pace: Mutex::default() })
+        Ok(Variant {
+            plan,
+            target: capabilities,
+            params,
+            scalars,
+            program,
+            pace: Mutex::default(),
+            steering,
+        })
     }
 }
 

@@ -269,6 +269,9 @@ impl Prepared {
     }
 
     pub(crate) fn explain(&self, record: &FaultRecord) -> Error {
+        if record.site == FaultRecord::BAD_COUNT {
+            return crate::launch::bad_count(self.name(), record);
+        }
         let Some(site) = self.kernel.sites.get(record.site.index()) else {
             return Error::bug(format_args!("`{}` left a damaged record: {record:?}", self.name()));
         };

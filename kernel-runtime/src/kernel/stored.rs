@@ -247,6 +247,7 @@ impl Stored {
                 _ => device.driver().build(&code),
             }?,
             pace: Default::default(),
+            steering: Default::default(),
         })
     }
 }

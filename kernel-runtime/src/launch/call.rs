@@ -28,6 +28,8 @@ pub(super) struct Call {
     pub(super) threads: usize,
     pub(super) group: Option<GroupShape>,
     pub(super) log: Option<Log>,
+    /// Whether a count has cut the grid short, so that arrays have elements of no thread.
+    pub(super) partial: bool,
 }
 
 impl Call {
@@ -57,9 +59,13 @@ impl Call {
         let log = Log::new(specialised, &device, threads)?;
         let inspected = (device.backend() == "check" && kernel.has_source()).then_some(kernel);
         let caller = Location::caller();
-        let call =
-            Call { kernel: specialised, caller, inspected, device, grid, threads, group, log };
-        call.inspect(arguments.iter().map(|argument| &argument.place))?;
+        let (kernel, partial) = (specialised, false);
+        let mut call =
+            Call { kernel, caller, inspected, device, grid, threads, group, log, partial };
+        match &launch.count {
+            None => call.inspect(arguments.iter().map(|argument| &argument.place))?,
+            Some(count) => call.follow(count, arguments, result.is_some())?,
+        }
         Ok(call)
     }
 
@@ -77,7 +83,7 @@ impl Call {
             let name = self.kernel.name();
             tape::refuse(format_args!("a launch of kernel `{name}` that is not on buffers alone"))?;
         } else if tape::is_on() {
-            return self.record(arguments);
+            return self.record(arguments, None);
         }
         if self.threads == 0 {
             return if queued {
@@ -97,13 +103,14 @@ impl Call {
         let result_size = results.as_ref().map(|results| results.element().layout.size);
         let variant = pass.compile(pass.plan(self.group, result_size))?;
         if !queued
+            && !self.partial
             && let collected = results.as_ref().zip(output.as_ref())
             && let Some(streamed) = self.overlap(arguments, &staging, collected, &pass, variant)?
         {
             drop(pass);
             return staging.copy_back(arguments, |position| streamed.contains(&position));
         }
-        staging.upload(arguments, |position| pass.form.profile.overwrites[position])?;
+        staging.upload(arguments, |at| pass.form.profile.overwrites[at] && !self.partial)?;
         let taint = self.track(arguments, pass.faults(), |record| {
             pass.queue(variant, 0..self.threads as u64, record)
         })?;

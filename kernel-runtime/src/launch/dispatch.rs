@@ -54,7 +54,7 @@ impl<'a> Pass<'a> {
             params.extend(self.params(variant, &piece, record));
             let params = legalise::parameters(variant.target, &params);
             self.device.note_queued(0)?;
-            let (program, groups) = (&variant.program, piece.groups);
+            let (program, groups) = (&variant.program, variant.groups(&piece));
             // SAFETY: `KernelSource` promises that the kernel stays inside arguments that fit its
             // signature, which `Call` has checked, and the form's condition holds for these inputs.
             // The piece lies in the grid. Rust's borrows keep written spans apart from all others.
@@ -106,7 +106,7 @@ impl<'a> Pass<'a> {
                 program: &variant.program,
                 bindings: self.all_spans(scalars, record).to_vec(),
                 params: legalise::parameters(variant.target, &params).into_owned(),
-                groups: piece.groups,
+                groups: variant.groups(&piece),
             })
         };
         self.pieces(variant, range).map(command).collect()

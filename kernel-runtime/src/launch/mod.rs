@@ -5,6 +5,7 @@
 
 mod argument;
 mod call;
+mod counted;
 mod dispatch;
 mod inspect;
 mod log;
@@ -17,9 +18,11 @@ mod staging;
 
 pub use argument::Argument;
 pub(crate) use argument::Role;
+pub(crate) use counted::bad_count;
 pub(crate) use recorded::RecordedLaunch;
 
 use crate::array::Place;
+use crate::buffer::Word;
 use crate::host::{self, ElementType};
 use crate::kernel::Prepared;
 use crate::recording::tape;
@@ -30,6 +33,7 @@ use anykern_core::mapping::Reduction;
 use anykern_core::types::DeviceType;
 use call::Call;
 use smallvec::{SmallVec, smallvec};
+use std::sync::Arc;
 
 /// Where a kernel runs, and over what grid. What is not set follows from the arguments.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +42,8 @@ pub struct Launch {
     device: Option<Device>,
     grid: Option<Extents>,
     group: Option<Extents>,
+    /// What cuts the grid short, or why it cannot.
+    count: Option<Arc<Result<Word>>>,
 }
 
 impl Launch {
@@ -53,7 +59,7 @@ impl Launch {
 
     /// Sets the shape of the grid of threads.
     pub fn grid(self, shape: impl Shape) -> Self {
-        Launch { grid: Some(Extents::from_slice(shape.extents())), ..self }
+        Launch { grid: Some(Extents::from_slice(shape.extents())), count: None, ..self }
     }
 
     /// Sets the shape of a group. The grid must be a multiple of it.
@@ -135,7 +141,11 @@ impl Launch {
         kernel: &'static Prepared,
         arguments: &mut [Argument<'_>],
     ) -> Result<()> {
-        Call::new(self, kernel, arguments, None)?.run(arguments, None)
+        let call = Call::new(self, kernel, arguments, None)?;
+        match self.count.as_deref() {
+            Some(Ok(count)) if !call.partial => call.queue_counted(count, arguments),
+            _ => call.run(arguments, None),
+        }
     }
 
     #[track_caller]

@@ -175,7 +175,7 @@ impl Call {
     ) -> Result<Pass<'a>> {
         staging.prepare(self, arguments)?;
         let pass = Pass::new(self, arguments, staging)?;
-        staging.upload(arguments, |position| pass.form.profile.overwrites[position])?;
+        staging.upload(arguments, |at| pass.form.profile.overwrites[at] && !self.partial)?;
         Ok(pass)
     }
 

@@ -40,6 +40,13 @@ impl<A> Use<A> {
     }
 }
 
+impl Use<Arc<Allocation>> {
+    pub(super) fn as_ref(&self) -> Used<'_> {
+        let Use { ref allocation, offset, size, inherited, written } = *self;
+        Use { allocation, offset, size, inherited, written }
+    }
+}
+
 impl<'a> Used<'a> {
     /// A read of all its bytes.
     pub(crate) fn whole(allocation: &'a Arc<Allocation>) -> Self {
@@ -81,8 +88,8 @@ impl Action {
         if let Action::Launch(launch) = self { launch.faults() } else { None }
     }
 
-    /// Queues it, unless its inputs are known to be spoilt.
-    pub(super) fn replay(&self, device: &Device, uses: &[Used<'_>]) -> Result<()> {
+    /// Queues it, unless its inputs are known to be spoilt, and gives the taint of what it writes.
+    pub(super) fn replay(&self, device: &Device, uses: &[Used<'_>]) -> Result<Taint> {
         if let Action::Launch(launch) = self {
             launch.inspect(uses)?;
         }
@@ -100,9 +107,11 @@ impl Action {
         device: &Device,
         uses: &[Used<'_>],
         queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Taint> {
         let tracked = device.track(self.faults(), inputs(uses), queue);
-        tracked.map(|taint| mark(uses, &taint)).inspect_err(|e| mark(uses, &Taint::interrupted(e)))
+        tracked
+            .inspect(|taint| mark(uses, taint))
+            .inspect_err(|e| mark(uses, &Taint::interrupted(e)))
     }
 
     /// What [`replay`](Action::replay) would give the driver, if that is always the same.

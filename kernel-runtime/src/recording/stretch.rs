@@ -67,7 +67,8 @@ impl Stretch {
 
     pub(super) fn replay(&self, device: &Device, allocations: &[Arc<Allocation>]) -> Result<()> {
         let steps = || self.steps.iter().map(|step| (&step.action, step.uses(allocations)));
-        let one_by_one = || steps().try_for_each(|(action, uses)| action.replay(device, &uses));
+        let one_by_one =
+            || steps().try_for_each(|(action, uses)| action.replay(device, &uses).map(drop));
         // The profiler times each launch.
         let sequence = self.sequence.as_ref().filter(|_| !profile::is_on());
         let Some(sequence) = sequence else { return one_by_one() };

@@ -150,7 +150,7 @@ pub(crate) fn run_and_push(
     uses: &[Used<'_>],
     queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
 ) -> Result<()> {
-    action.track(device, uses, queue).map(|()| push(action, uses.iter().copied()))
+    action.track(device, uses, queue).map(|_| push(action, uses.iter().copied()))
 }
 
 /// Notes the steps of another recording, which were just queued.

@@ -72,6 +72,22 @@ fn arrays_are_streamed_wherever_they_start() {
 }
 
 #[test]
+fn launches_can_be_counted_and_repeated() {
+    each("saxpy", |saxpy, device, _| {
+        let (x, mut y) = (device.upload(&[1f32; 3]).unwrap(), device.upload(&[0f32; 3]).unwrap());
+        let mut count = device.upload(&[2]).unwrap();
+        for launch in [saxpy.clone(), saxpy.grid_from(&count, 3)] {
+            let step = device.record(|| launch.run((1f32, &x, &mut y))).unwrap();
+            assert_eq!(step.repeat_while(&count, 4).unwrap().steps, 4);
+        }
+        assert_eq!(y.to_vec().unwrap(), [10.0, 10.0, 5.0]);
+        count.copy_from(&[4]).unwrap();
+        saxpy.grid_from(&count, 3).run((1f32, &x, &mut y)).unwrap();
+        assert_has(y.to_vec().unwrap_err(), "limit of 3");
+    });
+}
+
+#[test]
 fn launches_can_be_recorded() {
     each("saxpy", |saxpy, device, _| {
         let (x, mut y) = (device.upload(&[1f32; 5]).unwrap(), device.upload(&[0f32; 5]).unwrap());

@@ -7,6 +7,7 @@ mod buffers;
 #[cfg(target_os = "linux")]
 mod cache;
 pub(crate) mod child;
+mod counts;
 mod crossings;
 mod dumps;
 mod faults;
@@ -25,11 +26,13 @@ mod printing;
 mod profiling;
 mod recordings;
 mod reductions;
+mod repeats;
 mod settings;
 mod sizes;
 mod specialising;
 mod threads;
 mod transfers;
+mod unified;
 mod views;
 
 use anykern::{Device, DeviceKind};

@@ -4,7 +4,9 @@
 //! `form` applies to the variable's type.
 
 use super::Kind;
-use crate::{Argument, Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, View, ViewMut};
+use crate::{
+    Argument, Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, UnifiedBuffer, View, ViewMut,
+};
 use anykern_core::front::{ViewParameter, parameter};
 use anykern_core::kernel::Passing;
 use anykern_core::lang::{Atomic, AtomicNumber, Shareable};
@@ -37,7 +39,7 @@ macro_rules! viewed {
     )*};
     ($($n:literal)*) => {$(
         viewed!([T] Buffer<T, $n> => Axes<$n>, [T] BufferSlice<'_, T, $n> => Axes<$n>);
-        viewed!([T] BufferSliceMut<'_, T, $n> => Axes<$n>);
+        viewed!([T] BufferSliceMut<'_, T, $n> => Axes<$n>, [T] UnifiedBuffer<T, $n> => Axes<$n>);
         #[cfg(feature = "ndarray")]
         viewed!([S: ndarray::RawData] ndarray::ArrayBase<S, ndarray::Dim<[usize; $n]>> => Axes<$n>);
         #[cfg(feature = "ndarray")]

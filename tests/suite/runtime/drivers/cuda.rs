@@ -9,6 +9,7 @@ use std::ffi::{c_char, c_int};
 
 unsafe extern "C" {
     fn malloc(size: usize) -> *mut u8;
+    fn aligned_alloc(alignment: usize, size: usize) -> *mut u8;
     fn free(start: *mut u8);
 }
 
@@ -44,7 +45,12 @@ functions! {
     cuDeviceGetName(name: *mut u8) { name.copy_from(b"Stand-in\0".as_ptr(), 9) }
     cuDeviceGetAttribute(value: *mut c_int, attribute: c_int) {
         const MAJOR_VERSION: c_int = 75;
-        *value = if attribute != MAJOR_VERSION { 0 } else if told("old gpu") { 3 } else { 8 }
+        const CONCURRENT_MANAGED_ACCESS: c_int = 89;
+        *value = match attribute {
+            MAJOR_VERSION => if told("old gpu") { 3 } else { 8 },
+            CONCURRENT_MANAGED_ACCESS => c_int::from(!told("no concurrent access")),
+            _ => 0,
+        }
     }
     cuDeviceTotalMem_v2(bytes: *mut usize) { *bytes = 1 << 30 }
     cuDevicePrimaryCtxRetain(context: *mut usize) { if told("busy") { return 46 } *context = 1 }
@@ -73,6 +79,11 @@ functions! {
     cuFuncSetAttribute() {}
     cuModuleUnload() {}
     cuMemAlloc_v2(start: *mut *mut u8, size: usize) { if told("full") { return 2 } *start = malloc(size) }
+    cuMemGetInfo_v2(free: *mut usize, total: *mut usize) { (*free, *total) = (1 << 20, 1 << 30) }
+    cuMemAllocManaged(start: *mut *mut u8, size: usize) {
+        println!("managed: {size}");
+        *start = aligned_alloc(256, size)
+    }
     cuMemFree_v2(start: *mut u8) { free(start) }
     cuMemHostAlloc(start: *mut *mut u8, size: usize) { if told("no pinning") { return 2 } *start = malloc(size) }
     cuMemFreeHost(start: *mut u8) { free(start) }
