@@ -51,8 +51,8 @@ pub(crate) fn list(t: impl Target, module: &Module, tuning: Tuning) -> Result<St
     translate(t, module, tuning, Some(&mut text)).map(|_| text)
 }
 
-fn translate(
-    mut t: impl Target,
+fn translate<T: Target>(
+    mut t: T,
     module: &Module,
     tuning: Tuning,
     text: Option<&mut String>,
@@ -95,7 +95,7 @@ fn translate(
     let mut lines = text.is_some().then(Vec::new);
     let mut bytes = t.encode(image, HEADER, &allocated, &spills, frames, lines.as_mut())?;
     if let (Some(text), Some(lines)) = (text, lines) {
-        *text = listing::write(&kernel, &bytes[..entry_point as usize], &lines);
+        *text = listing::write(&kernel, &bytes[..entry_point as usize], &lines, T::SYNTAX);
     }
     bytes.extend(layout.bindings.iter().map(|(_, role)| role.to_byte()));
     Ok(Code {

@@ -1,10 +1,11 @@
 //! The host's processors as a device. All work is done by the time that it is queued.
 
 use crate::compile::{self, Tuning, compile};
+use crate::executable::Executable;
+use crate::isa::{self, Isa};
 use crate::memory::{Memory, Turn, start_of};
-use crate::program::{Dispatch, Program, executable};
+use crate::program::{Dispatch, Program};
 use crate::schedule;
-use crate::x86::{Isa, X86};
 use anykern_core::backend::{
     Backend, Capabilities, Code, DeviceInfo, DeviceKind, DriverError, Span,
 };
@@ -16,9 +17,10 @@ pub const CAPABILITIES: Capabilities =
 
 /// Lists the one device, or says why no machine code can run here.
 pub fn probe() -> Result<Vec<DeviceInfo>, DriverError> {
-    let best =
-        Isa::best().ok_or_else(|| unavailable("this processor is not an x86-64 with AVX2"))?;
-    executable(&[0])?;
+    let best = Isa::best().ok_or_else(|| {
+        unavailable("this processor is neither an x86-64 with AVX2 nor an AArch64")
+    })?;
+    Executable::new(&[0])?;
     Ok(vec![describe(chosen_isa().unwrap_or(best))])
 }
 
@@ -31,9 +33,9 @@ pub fn open(ordinal: usize) -> Result<Cpu, DriverError> {
 }
 
 /// The assembly of a device module, for the instruction set that [`open`] would use, or else for
-/// AVX2. It needs no processor that could run it.
+/// the plainest. It needs no processor that could run it.
 pub fn listing(module: &Module) -> Result<String, DriverError> {
-    compile::list(X86::new(chosen_isa().unwrap_or(Isa::Avx2)), module, Tuning::default())
+    compile::list(chosen_isa().unwrap_or(Isa::PLAINEST).target(), module, Tuning::default())
 }
 
 fn unavailable(why: impl Into<String>) -> DriverError {
@@ -48,7 +50,7 @@ fn chosen_isa() -> Result<Isa, DriverError> {
 
 fn describe(isa: Isa) -> DeviceInfo {
     DeviceInfo {
-        name: crate::x86::processor_name(),
+        name: isa::processor_name(),
         driver: isa.to_string(),
         kind: DeviceKind::Cpu,
         memory: None,
@@ -85,11 +87,11 @@ impl Backend for Cpu {
     }
 
     fn emit(&self, module: &Module) -> Result<Code, DriverError> {
-        compile(X86::new(self.isa), module, self.tuning)
+        compile(self.isa.target(), module, self.tuning)
     }
 
     fn listing(&self, module: &Module) -> Result<Option<String>, DriverError> {
-        compile::list(X86::new(self.isa), module, self.tuning).map(Some)
+        compile::list(self.isa.target(), module, self.tuning).map(Some)
     }
 
     fn spilled_bytes(&self, program: &Program) -> u64 {

@@ -1,19 +1,20 @@
 //! A kernel's machine code as assembly, with the user's lines and names.
 
-use crate::machine::{Line, Source};
+use crate::machine::{Line, Source, Syntax};
 use crate::vectorise::Kernel;
 use anykern_core::emit::{Lines, Namer};
 use anykern_core::ir::{Function, Module};
 use std::fmt::Write;
 
 /// `data` is the part of the image before the code.
-pub(crate) fn write(kernel: &Kernel<'_>, data: &[u8], code: &[Line]) -> String {
+pub(crate) fn write(kernel: &Kernel<'_>, data: &[u8], code: &[Line], syntax: Syntax) -> String {
+    let Syntax { comment, preamble } = syntax;
     let (module, mut namer) = (kernel.module, Namer::new());
     let (name, threads) = (namer.name(&module.name), kernel.gang.lanes);
     let mut text = format!(
-        "# {threads} threads run together, one in each lane. After each instruction stand its offset in\n\
-         # the function, and what it computes or accesses.\n\
-         \t.intel_syntax noprefix\n{name}:\n"
+        "{comment} {threads} threads run together, one in each lane. After each instruction stand its offset in\n\
+         {comment} the function, and what it computes or accesses.\n\
+         {preamble}{name}:\n"
     );
     let (mut function, mut lines) = (module.function(module.entry), Lines::new(module));
     for line in code {
@@ -26,10 +27,10 @@ pub(crate) fn write(kernel: &Kernel<'_>, data: &[u8], code: &[Line]) -> String {
             }
             Line::Instruction { offset, text: ref instruction, source } => {
                 if let Some(place) = lines.advance(source.at) {
-                    _ = writeln!(text, "# {place}");
+                    _ = writeln!(text, "{comment} {place}");
                 }
                 let (offset, subject) = (offset - data.len(), subject(module, function, source));
-                writeln!(text, "\t{instruction:<60}# {offset:x}{subject}")
+                writeln!(text, "\t{instruction:<60}{comment} {offset:x}{subject}")
             }
         };
     }
@@ -37,7 +38,7 @@ pub(crate) fn write(kernel: &Kernel<'_>, data: &[u8], code: &[Line]) -> String {
     for (offset, row) in (0..).step_by(32).zip(data.chunks(32)) {
         let word = |&bytes| format!("{:#010x}", u32::from_le_bytes(bytes));
         let words: Vec<_> = row.as_chunks().0.iter().map(word).collect();
-        _ = writeln!(text, "\t.long {} # {offset}", words.join(", "));
+        _ = writeln!(text, "\t.long {} {comment} {offset}", words.join(", "));
     }
     text
 }

@@ -1,21 +1,22 @@
 //! Machine code in executable memory, and one core's means of running it.
 
 use crate::analysis::Role;
+use crate::executable::Executable;
 use crate::memory::{CacheLine, Memory, start_of};
 use crate::sums::Sum;
 use crate::{compile, host, perf, task};
 use anykern_core::backend::{BindingUse, Code, DriverError, Span};
 use anykern_core::ir::Type;
-use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+// On Windows too, where rustc saves around the call the registers that only Windows keeps.
 #[cfg(target_arch = "x86_64")]
-type Entry = unsafe extern "sysv64" fn(scratch: *mut u64);
+pub(crate) type Entry = unsafe extern "sysv64" fn(scratch: *mut u64);
 #[cfg(not(target_arch = "x86_64"))]
-type Entry = unsafe extern "C" fn(scratch: *mut u64);
+pub(crate) type Entry = unsafe extern "C" fn(scratch: *mut u64);
 
 /// A kernel that is ready to run on the CPU.
 #[derive(Clone, Debug)]
@@ -23,7 +24,7 @@ pub struct Program(pub(crate) Arc<Loaded>);
 
 #[derive(Debug)]
 pub(crate) struct Loaded {
-    pub(crate) image: Mmap,
+    pub(crate) image: Executable,
     entry_point: usize,
     scratch: usize,
     pub(crate) threads_per_group: u64,
@@ -34,22 +35,11 @@ pub(crate) struct Loaded {
     pub(crate) nanoseconds_per_group: AtomicU64,
 }
 
-/// Copies bytes to pages that can run, and are never writable while they can.
-pub(crate) fn executable(bytes: &[u8]) -> Result<Mmap, DriverError> {
-    let mut pages = MmapMut::map_anon(bytes.len()).map_err(|_| DriverError::OutOfMemory)?;
-    pages.copy_from_slice(bytes);
-    pages.make_exec().map_err(|error| {
-        DriverError::Unavailable(format!(
-            "the system does not let this program run new code: {error}"
-        ))
-    })
-}
-
 impl Program {
     pub(crate) fn load(code: &Code) -> Result<Program, DriverError> {
         let damaged = || DriverError::Bug("the machine code is damaged".into());
         let (entry_point, roles) = compile::describe(code).ok_or_else(damaged)?;
-        let image = executable(&code.bytes)?;
+        let image = Executable::new(&code.bytes)?;
         perf::announce(&code.entry, &image[entry_point..]);
         Ok(Program(Arc::new(Loaded {
             entry_point,
@@ -61,6 +51,12 @@ impl Program {
             bindings: code.bindings.clone(),
             nanoseconds_per_group: AtomicU64::new(compile::guessed_nanoseconds(&code.bytes)),
         })))
+    }
+
+    pub(crate) fn entry(&self) -> Entry {
+        let address = self.0.image.entry(self.0.entry_point);
+        // SAFETY: the compiler wrote a function of this type there, for this processor.
+        unsafe { std::mem::transmute::<*const u8, Entry>(address) }
     }
 }
 
@@ -166,18 +162,19 @@ impl Scratch {
         if dispatch.failed.load(Ordering::Relaxed) {
             return;
         }
+        let task = self.assign(dispatch, groups);
+        // SAFETY: it touches only its scratch memory and what the caller vouches for.
+        unsafe { dispatch.program.entry()(task) };
+    }
+
+    /// Completes the task, and gives its address.
+    pub(crate) fn assign(&mut self, dispatch: &Dispatch, groups: Range<u64>) -> *mut u64 {
         let ([width, height, _], words) = (dispatch.groups, self.words());
         let (first, row) = (groups.start, groups.start / width);
         words[task::FIRST..][..3].copy_from_slice(&[first % width, row % height, row / height]);
         words[task::COUNT] = groups.end - first;
         words[task::HOST..][..2].copy_from_slice(&host::task_words(&dispatch.failed));
-        let Loaded { image, entry_point, .. } = &*dispatch.program.0;
-        // SAFETY: the compiler wrote a function of this type there, for this processor. It touches
-        // only its scratch memory and what the caller vouches for.
-        unsafe {
-            let entry = std::mem::transmute::<*const u8, Entry>(image[*entry_point..].as_ptr());
-            entry(words.as_mut_ptr());
-        }
+        words.as_mut_ptr()
     }
 
     pub(crate) fn trim(&mut self) {

@@ -1,12 +1,13 @@
 //! The command `anykern`.
 
 use crate::devices;
+use crate::runtime::child::built_program;
 use std::process::{Command, Output};
 
 const BUNDLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/bundles/version-1.akb");
 
 fn anykern(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_anykern"));
+    let mut command = built_program(env!("CARGO_BIN_EXE_anykern"));
     command.args(arguments).env_remove("ANYKERN_DEVICE");
     command
 }

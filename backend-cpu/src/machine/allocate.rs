@@ -1,6 +1,6 @@
 //! Presents a function to `regalloc2`, and reads its answer.
 
-use super::{BlockId, Exit, Function, Inst, Operation, Registers, VECTOR};
+use super::{BlockId, Exit, Function, Inst, Operation, Registers, Source, VECTOR};
 use anykern_core::backend::DriverError;
 use regalloc2::{
     Allocation, Block, Edit, InstOrEdit, InstRange, MachineEnv, Operand, Output, PRegSet, RegClass,
@@ -25,9 +25,31 @@ pub(crate) enum Step<'a, O> {
     Exit(&'a [Allocation]),
 }
 
+impl<O> Step<'_, O> {
+    pub(crate) fn source(&self) -> Source {
+        if let Step::Inst(inst, _) = self { inst.source } else { Source::default() }
+    }
+}
+
 impl<O> Allocated<O> {
     pub(crate) fn spill_bytes(&self) -> usize {
         self.output.num_spillslots * SLOT_BYTES
+    }
+
+    /// The blocks to write, the hot ones first, and for each block the one that a jump to it goes to.
+    pub(crate) fn layout(&self) -> (Vec<BlockId>, Vec<BlockId>) {
+        let Function { blocks, order, .. } = &self.function;
+        // Most blocks on edges receive no moves, and are jumped past. Only a loop's header is
+        // reached by a jump backwards, so one pass in reverse follows all chains.
+        let mut resolved: Vec<BlockId> = (0..blocks.len()).collect();
+        for &id in order[1..].iter().rev().filter(|&&id| !blocks[id].loop_header) {
+            if let (Exit::Jump(target, _), None) = (&blocks[id].exit, self.steps(id).nth(1)) {
+                resolved[id] = resolved[*target];
+            }
+        }
+        let mut layout: Vec<_> = order.iter().copied().filter(|&id| resolved[id] == id).collect();
+        layout.sort_by_key(|&id| blocks[id].is_cold());
+        (layout, resolved)
     }
 
     pub(crate) fn steps(&self, block: BlockId) -> impl Iterator<Item = Step<'_, O>> {

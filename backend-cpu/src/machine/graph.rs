@@ -185,6 +185,11 @@ impl<O: Operation> Graph<O> {
         src.reg().map_or(0, |reg| 1 + self.origins[reg.vreg()].loop_depth)
     }
 
+    /// Two operands, the longer-lived second. There an instruction may take a constant, or memory.
+    pub(crate) fn ordered(&self, a: Src, b: Src) -> (Src, Src) {
+        if self.transience(a) < self.transience(b) { (b, a) } else { (a, b) }
+    }
+
     /// Whether a value is made by a pure operation of the current block.
     pub(crate) fn is_local(&self, src: Src) -> bool {
         let origin = src.reg().and_then(|reg| self.origins[reg.vreg()].pure);

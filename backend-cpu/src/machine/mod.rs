@@ -1,15 +1,19 @@
 //! The machine graph: SSA in which one value is one register, for any instruction set.
 
 mod allocate;
+mod fold;
 mod graph;
 mod pool;
 mod prune;
 mod target;
 
 pub(crate) use allocate::{Allocated, SLOT_BYTES, Step, allocate};
+pub(crate) use fold::{Folded, fold, holds, signed};
 pub(crate) use graph::Graph;
 pub(crate) use pool::Pool;
-pub(crate) use target::{Frames, MaskOp, Operation, Place, Registers, Target, Width, frame_header};
+pub(crate) use target::{
+    Frames, MaskOp, Operation, Place, Registers, Syntax, Target, Width, frame_header,
+};
 
 use anykern_core::ir::{Location, MemoryId, Statement, Value};
 use regalloc2::{RegClass, VReg};
@@ -18,6 +22,7 @@ use smallvec::SmallVec;
 // The allocator's three classes are only names.
 pub(crate) const INTEGER: RegClass = RegClass::Int;
 pub(crate) const VECTOR: RegClass = RegClass::Float;
+#[cfg(target_arch = "x86_64")]
 pub(crate) const PREDICATE: RegClass = RegClass::Vector;
 
 /// An operand. Constants hold no register until the last moment, since the allocator would spill

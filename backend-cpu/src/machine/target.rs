@@ -82,6 +82,9 @@ pub(crate) mod frame_header {
     pub(crate) const RESUME: i32 = -32;
     /// The stack pointer of the entry function.
     pub(crate) const STACK: i32 = -40;
+    /// Where the lanes outside a mask may store.
+    #[cfg(any(not(target_arch = "x86_64"), test))]
+    pub(crate) const DISCARDED: i32 = -48;
     pub(crate) const BYTES: usize = 64;
 }
 
@@ -91,6 +94,12 @@ pub(crate) struct Frames {
     pub(crate) first: i32,
     pub(crate) stride: i32,
     pub(crate) count: i32,
+}
+
+/// What the GNU assembler needs around the lines of a listing.
+pub(crate) struct Syntax {
+    pub(crate) comment: &'static str,
+    pub(crate) preamble: &'static str,
 }
 
 /// One machine instruction, or a fixed run of them, without its operands.
@@ -117,11 +126,13 @@ pub(crate) trait Operation: Copy + Debug + Eq + Hash {
 pub(crate) trait Target {
     type Op: Operation;
 
+    const SYNTAX: Syntax;
+
     fn graph(&mut self) -> &mut Graph<Self::Op>;
     fn registers(&self) -> Registers;
 
     fn scalar_unary(&mut self, op: Unary, ty: Type, a: Src) -> Src;
-    /// A division stays where it is, unless its divisor is a harmless constant.
+    /// A division that could fault stays where it is.
     fn scalar_binary(&mut self, op: Binary, ty: Type, a: Src, b: Src) -> Src;
     fn scalar_compare(&mut self, op: Compare, ty: Type, a: Src, b: Src) -> Src;
     fn scalar_select(&mut self, condition: Src, yes: Src, no: Src) -> Src;

@@ -2,7 +2,7 @@
 
 use super::devices;
 use crate::compile::Tuning;
-use crate::x86::Isa;
+use crate::isa::Isa;
 use anykern_core::ir::{
     Access, Address, AtomicOp, Binary, Builder, Cell, Compare, Convert, Exit, MemoryId, Module, Op,
     Space, Type, Unary, Value,
@@ -140,5 +140,6 @@ fn fast_math_stays_close() {
 
 #[test]
 fn an_unknown_instruction_set_is_refused() {
-    assert_eq!(Isa::named("neon"), Err("expected avx2 or avx512, found \"neon\"".into()));
+    let known = if cfg!(target_arch = "x86_64") { "avx2 or avx512" } else { "neon or neon+lse" };
+    assert_eq!(Isa::named("sve"), Err(format!("expected {known}, found \"sve\"")));
 }

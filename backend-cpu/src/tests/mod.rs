@@ -1,5 +1,7 @@
 //! Runs the shared checks with every instruction set that this processor has.
 
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod conventions;
 mod idioms;
 mod indices;
 mod launches;
@@ -7,7 +9,7 @@ mod transposing;
 
 use crate::Cpu;
 use crate::compile::Tuning;
-use crate::x86::Isa;
+use crate::isa::Isa;
 use anykern_core::passes;
 use anykern_core::testing::{self, Case, Outcome};
 

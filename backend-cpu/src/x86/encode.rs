@@ -2,13 +2,14 @@
 //!
 //! The entry follows the System V convention on every operating system. `rbp` points to the gang's
 //! frame in the scratch memory, and the stack holds only saved registers and return addresses.
+//! Nothing lies below `rsp`, which Windows forbids, and no guard page needs a probe.
 
 use super::assembler::{Arg, Assembler, Label};
 use super::op::{Condition, Kind, Op, Size, Slot};
 use super::{Isa, X86};
 use crate::machine::{
-    Allocated, BlockId, Exit, Frames, INTEGER, Inst, Line, PREDICATE, SLOT_BYTES, Source, Src,
-    Step, VECTOR, Width, frame_header,
+    Allocated, Exit, Frames, INTEGER, Inst, Line, PREDICATE, SLOT_BYTES, Source, Src, Step, VECTOR,
+    Width, frame_header,
 };
 use anykern_core::backend::DriverError;
 use iced_x86::Code::*;
@@ -107,19 +108,8 @@ impl Encoder {
         self.asm.put(Retnq, &[]);
     }
 
-    /// Writes the hot blocks, then the cold ones.
     fn function(&mut self, allocated: &Allocated<Op>, entry: bool) {
-        let (blocks, order) = (&allocated.function.blocks, &allocated.function.order);
-        // Most blocks on edges receive no moves, and are jumped past. Only a loop's header is
-        // reached by a jump backwards, so one pass in reverse follows all chains.
-        let mut resolved: Vec<BlockId> = (0..blocks.len()).collect();
-        for &id in order[1..].iter().rev().filter(|&&id| !blocks[id].loop_header) {
-            if let (Exit::Jump(target, _), None) = (&blocks[id].exit, allocated.steps(id).nth(1)) {
-                resolved[id] = resolved[*target];
-            }
-        }
-        let mut layout: Vec<_> = order.iter().copied().filter(|&id| resolved[id] == id).collect();
-        layout.sort_by_key(|&id| blocks[id].is_cold());
+        let (blocks, (layout, resolved)) = (&allocated.function.blocks, allocated.layout());
         let labels: Vec<Label> = blocks.iter().map(|_| self.asm.label()).collect();
 
         for (position, &id) in layout.iter().enumerate() {
@@ -129,10 +119,7 @@ impl Encoder {
             self.asm.bind(labels[id]);
             let mut exit_places: &[Allocation] = &[];
             for step in allocated.steps(id) {
-                self.asm.source = match step {
-                    Step::Inst(inst, _) => inst.source,
-                    _ => Source::default(),
-                };
+                self.asm.source = step.source();
                 match step {
                     Step::Move { from, to } => self.copy(from, to),
                     Step::Inst(inst, places) => self.instruction(inst, places),

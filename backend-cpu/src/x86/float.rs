@@ -91,7 +91,7 @@ impl X86 {
     }
 
     fn extremum(&mut self, op: Binary, width: Width, a: Src, b: Src) -> Src {
-        let (a, b) = self.ordered(a, b);
+        let (a, b) = self.graph.ordered(a, b);
         if let Some(bits) = self.graph.pool.splatted(width, b) {
             let is_nan = bits & !float_bits(width, -0.0) > float_bits(width, f64::INFINITY);
             let losing_zero = float_bits(width, if op == Binary::Min { 0.0 } else { -0.0 });
@@ -159,7 +159,7 @@ impl X86 {
         const SLOTS: &[Slot] = &[Update(Full), In(Full), Any(Full)];
         let [(a, minus_a), (b, minus_b), (c, minus_c)] = operands.map(|x| self.unsigned(width, x));
         let signs = 2 * usize::from(minus_a != minus_b) + usize::from(minus_c);
-        let (a, b) = self.ordered(a, b);
+        let (a, b) = self.graph.ordered(a, b);
         // The result overwrites an operand, which had better be one that is not needed again.
         let (form, operands) = match self.graph.transience(c) < self.graph.transience(a) {
             true if a.reg() < b.reg() => (0, [b, a, c]),

@@ -1,5 +1,7 @@
 //! The instruction sets, and which of them this processor has.
 
+use super::X86;
+use crate::machine::Target;
 use std::fmt;
 
 /// An instruction set that the backend can write.
@@ -15,23 +17,7 @@ impl Isa {
     /// All of them, the most preferred first.
     pub(crate) const ALL: [Isa; 2] = [Isa::Avx512, Isa::Avx2];
 
-    pub(crate) fn best() -> Option<Isa> {
-        Isa::ALL.into_iter().find(|isa| isa.is_available())
-    }
-
-    /// The one with this name, or with none the best, if this processor has it.
-    pub(crate) fn named(name: &str) -> Result<Isa, String> {
-        let isa = match name.to_ascii_lowercase().as_str() {
-            "" => Isa::best().unwrap_or(Isa::Avx2),
-            "avx2" => Isa::Avx2,
-            "avx512" | "avx-512" => Isa::Avx512,
-            _ => return Err(format!("expected avx2 or avx512, found {name:?}")),
-        };
-        if isa.is_available() { Ok(isa) } else { Err(format!("this processor lacks {isa}")) }
-    }
-
     /// Whether this processor and its operating system can run it.
-    #[cfg(target_arch = "x86_64")]
     pub(crate) fn is_available(self) -> bool {
         macro_rules! has {
             ($($feature:tt),*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
@@ -41,10 +27,8 @@ impl Isa {
                 || has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"))
     }
 
-    /// Whether this processor and its operating system can run it.
-    #[cfg(not(target_arch = "x86_64"))]
-    pub(crate) fn is_available(self) -> bool {
-        false
+    pub(crate) fn target(self) -> impl Target {
+        X86::new(self)
     }
 
     pub(super) fn choose<T>(self, avx2: T, avx512: T) -> T {
@@ -65,7 +49,6 @@ impl fmt::Display for Isa {
 /// The maker's name for this processor.
 pub(crate) fn processor_name() -> String {
     let mut bytes = Vec::<u8>::new();
-    #[cfg(target_arch = "x86_64")]
     for leaf in 0x8000_0002..=0x8000_0004 {
         let words = std::arch::x86_64::__cpuid(leaf);
         bytes.extend(

@@ -17,7 +17,7 @@ pub(crate) use isa::{Isa, processor_name};
 
 use crate::machine::{
     Allocated, BlockId, Frames, Freedom, Graph, INTEGER, Line, MaskOp, PREDICATE, Place, Pool,
-    Registers, Src, Srcs, Target, VECTOR, Width,
+    Registers, Src, Srcs, Syntax, Target, VECTOR, Width,
 };
 use anykern_core::backend::DriverError;
 use anykern_core::ir::{AtomicOp, Binary, Cell, Compare, Convert, Type, Unary};
@@ -25,7 +25,7 @@ use iced_x86::Code::{self, *};
 use op::{Kind, Op, Size::*, Slot::*};
 use regalloc2::PReg;
 
-pub(crate) struct X86 {
+struct X86 {
     isa: Isa,
     graph: Graph<Op>,
     /// Whether any store goes round the caches, and so needs a fence.
@@ -33,7 +33,7 @@ pub(crate) struct X86 {
 }
 
 impl X86 {
-    pub(crate) fn new(isa: Isa) -> Self {
+    fn new(isa: Isa) -> Self {
         X86 { isa, graph: Graph::new(Pool::new(isa.vector_bytes())), streams: false }
     }
 
@@ -55,19 +55,16 @@ impl X86 {
         self.pure(Op::plain(code, &[Out(Full), In(Full), Any(Full)]), &[a, b])
     }
 
-    /// Puts the longer-lived operand second, where it can be read from memory.
-    fn ordered(&self, a: Src, b: Src) -> (Src, Src) {
-        if self.graph.transience(a) < self.graph.transience(b) { (b, a) } else { (a, b) }
-    }
-
     fn commutative(&mut self, code: Code, a: Src, b: Src) -> Src {
-        let (a, b) = self.ordered(a, b);
+        let (a, b) = self.graph.ordered(a, b);
         self.op2(code, a, b)
     }
 }
 
 impl Target for X86 {
     type Op = Op;
+
+    const SYNTAX: Syntax = Syntax { comment: "#", preamble: "\t.intel_syntax noprefix\n" };
 
     fn graph(&mut self) -> &mut Graph<Op> {
         &mut self.graph

@@ -1,6 +1,6 @@
 //! Instructions, described well enough that one routine constrains them and one encodes them.
 
-use crate::machine::{INTEGER, Inst, Operation, PREDICATE, Registers, Src, VECTOR, Width};
+use crate::machine::{INTEGER, Inst, Operation, PREDICATE, Registers, Src, VECTOR, Width, signed};
 use iced_x86::Code;
 use regalloc2::{Operand, PReg, PRegSet, RegClass, VReg};
 use std::hash::{Hash, Hasher};
@@ -175,7 +175,7 @@ impl Op {
 
 /// Whether an integer can be the 32-bit immediate of an instruction of this width.
 pub(super) fn fits_immediate(width: Width, bits: u64) -> bool {
-    width == Width::Narrow || i32::try_from(bits as i64).is_ok()
+    i32::try_from(signed(width.integer(), bits)).is_ok()
 }
 
 fn general(number: u8) -> PReg {

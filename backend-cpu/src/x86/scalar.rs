@@ -2,33 +2,11 @@
 
 use super::X86;
 use super::op::{Condition, Kind, Op, RAX, RCX, RDX, Size::*, Slot, Slot::*, fits_immediate};
-use crate::machine::{BlockId, Freedom, INTEGER, Place, Src, Target, Width};
+use crate::machine::{BlockId, Folded, Freedom, INTEGER, Place, Src, Target, Width, fold, holds};
 use anykern_core::ir::{Binary, Compare, Type, Unary};
 use iced_x86::Code::{self, *};
 
 const LEA: &[Slot] = &[Out(Int), Base, Index(Qword)];
-
-/// An integer of this type as a signed number.
-fn signed(ty: Type, bits: u64) -> i64 {
-    if ty == Type::I32 { (bits as i32).into() } else { bits as i64 }
-}
-
-/// The result of an operation that needs no instruction.
-fn simplify(op: Binary, ty: Type, a: Src, b: Src) -> Option<Src> {
-    use Binary::*;
-    let constant = |bits: u64| Some(Src::Imm(bits & ty.mask()));
-    match (op, a, b) {
-        (Add, Src::Imm(a), Src::Imm(b)) => constant(a.wrapping_add(b)),
-        (Sub, Src::Imm(a), Src::Imm(b)) => constant(a.wrapping_sub(b)),
-        (Mul, Src::Imm(a), Src::Imm(b)) => constant(a.wrapping_mul(b)),
-        (Add | Sub | Or | Xor | Shl | ShrU | ShrS, _, Src::Imm(0)) => Some(a),
-        (Mul | DivU, _, Src::Imm(1)) => Some(a),
-        (Mul | And, _, Src::Imm(0)) | (RemU, _, Src::Imm(1)) => constant(0),
-        (And, _, Src::Imm(bits)) if bits == ty.mask() => Some(a),
-        (Or, _, Src::Imm(bits)) if bits == ty.mask() => Some(b),
-        _ => None,
-    }
-}
 
 impl X86 {
     pub(super) fn int_unary(&mut self, op: Unary, ty: Type, a: Src) -> Src {
@@ -57,26 +35,15 @@ impl X86 {
     pub(super) fn int_binary(&mut self, op: Binary, ty: Type, a: Src, b: Src) -> Src {
         use Binary::*;
         let width = Width::of(ty);
-        let (a, b) =
-            if matches!(op, Add | Mul | And | Or | Xor) { self.ordered(a, b) } else { (a, b) };
-        if let Some(result) = simplify(op, ty, a, b) {
-            return result;
-        }
+        let (op, a, b) = match fold(&self.graph, op, ty, a, b) {
+            Folded::Value(result) => return result,
+            Folded::Operation(op, a, b) => (op, a, b),
+        };
         let arithmetic = |narrow: [Code; 2], wide: [Code; 2]| {
             let [general, immediate] = width.choose(narrow, wide);
             Op::new(Kind::Arithmetic(general, immediate), &[Update(Int), AnyOrImm])
         };
         let instruction = match (op, b) {
-            (Sub, Src::Imm(bits)) => {
-                return self.int_binary(Add, ty, a, Src::Imm(bits.wrapping_neg() & ty.mask()));
-            }
-            (Mul | DivU, Src::Imm(bits)) if bits.is_power_of_two() => {
-                let shift = if op == Mul { Shl } else { ShrU };
-                return self.int_binary(shift, ty, a, Src::Imm(bits.trailing_zeros().into()));
-            }
-            (RemU, Src::Imm(bits)) if bits.is_power_of_two() => {
-                return self.int_binary(And, ty, a, Src::Imm(bits - 1));
-            }
             (Add, _) => return self.add(width, a, b),
             (Sub, _) => arithmetic([Sub_r32_rm32, Sub_rm32_imm32], [Sub_r64_rm64, Sub_rm64_imm32]),
             (And, _) => arithmetic([And_r32_rm32, And_rm32_imm32], [And_r64_rm64, And_rm64_imm32]),
@@ -173,14 +140,7 @@ impl X86 {
     pub(super) fn int_compare(&mut self, op: Compare, ty: Type, a: Src, b: Src) -> Src {
         use Compare::*;
         if let (Src::Imm(a), Src::Imm(b)) = (a, b) {
-            return Src::Imm(u64::from(match op {
-                Eq => a == b,
-                Ne => a != b,
-                LtU => a < b,
-                LeU => a <= b,
-                LtS | Lt => signed(ty, a) < signed(ty, b),
-                LeS | Le => signed(ty, a) <= signed(ty, b),
-            }));
+            return Src::Imm(holds(op, ty, a, b).into());
         }
         let (straight, swapped) = match op {
             Eq => (Condition::EQUAL, Condition::EQUAL),
@@ -190,7 +150,7 @@ impl X86 {
             LtS | Lt => (Condition::LESS, Condition::LESS_OR_EQUAL.inverse()),
             LeS | Le => (Condition::LESS_OR_EQUAL, Condition::LESS.inverse()),
         };
-        let (first, second) = self.ordered(a, b);
+        let (first, second) = self.graph.ordered(a, b);
         let condition = if first == a { straight } else { swapped };
         let set = Op::new(Kind::Set(condition), &[Out(Dword), In(Int), AnyOrImm]);
         self.pure(set.of_width(Width::of(ty)), &[first, second])

@@ -22,12 +22,22 @@ pub(crate) fn exit() -> ! {
     std::process::exit(0)
 }
 
+/// A program that was built with the tests. `ANYKERN_TEST_EMULATOR` runs it, if they need one.
+pub(crate) fn built_program(path: impl AsRef<OsStr>) -> Command {
+    let Some(emulator) = std::env::var_os("ANYKERN_TEST_EMULATOR") else {
+        return Command::new(path);
+    };
+    let mut command = Command::new(emulator);
+    command.arg(path);
+    command
+}
+
 /// The running test again, in a new process.
 pub(crate) struct Child(Command);
 
 impl Child {
     pub(crate) fn new(argument: &str) -> Child {
-        let mut command = Command::new(std::env::current_exe().unwrap());
+        let mut command = built_program(std::env::current_exe().unwrap());
         let test = std::thread::current().name().expect("tests name their threads").to_owned();
         command.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(PART, argument);
         command

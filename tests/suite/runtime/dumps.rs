@@ -69,6 +69,8 @@ fn instructions(disassembly: &str) -> Vec<String> {
     all
 }
 
+// The backend's own tests do the same for Arm.
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "it reads the assembly of x86")]
 #[test]
 fn the_listing_assembles_to_the_code_that_the_perf_map_points_at() {
     if is_child(|folder| {
