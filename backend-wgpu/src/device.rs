@@ -198,6 +198,7 @@ fn advertised(kind: DeviceKind, features: Features, limits: &wgpu::Limits) -> Ca
         max_bindings: limits
             .max_storage_buffers_per_shader_stage
             .min(limits.max_bindings_per_bind_group - 1)
+            .min(limits.max_buffers_and_acceleration_structures_per_shader_stage.saturating_sub(1))
             .saturating_sub(2),
         // A bound range may start a little before its span.
         max_binding_bytes: binding_bytes.saturating_sub(queue::binding_alignment(limits)),

@@ -192,6 +192,8 @@ impl Form {
         steering.wrap(&mut mapped, kernel.signature(), plan);
         let Mapped { mut module, params, scalars } = mapped;
         dump.text("mapped.ir", format_args!("// {plan:?}\n// {params:?}\n{module}"));
+        #[cfg(feature = "wgpu")]
+        super::portable::spell_for_tests(&module)?;
         let key = (module.encode(), format!("{capabilities:?}"), device.identity());
         let afresh = dump.is_on() || (device.backend() == "cpu" && cache::is_trivial(&module));
         let mut emit = || {
@@ -218,7 +220,7 @@ impl Form {
 }
 
 /// Nothing can stand in for atomics of 64 bits.
-fn check_atomics(module: &Module, capabilities: &Capabilities) -> Result<()> {
+pub(super) fn check_atomics(module: &Module, capabilities: &Capabilities) -> Result<()> {
     let mut bits = 0;
     for id in module.callees_first() {
         module.function(id).body.walk(&mut |statement| {
@@ -234,7 +236,7 @@ fn check_atomics(module: &Module, capabilities: &Capabilities) -> Result<()> {
     )
 }
 
-fn check_limits(module: &Module, capabilities: &Capabilities) -> Result<()> {
+pub(super) fn check_limits(module: &Module, capabilities: &Capabilities) -> Result<()> {
     let (mut bindings, mut shared) = (0, 0);
     for &id in &module.memories_used()[module.entry.index()] {
         match module.memory(id).space {

@@ -11,6 +11,8 @@ mod form;
 mod host_calls;
 mod inspector;
 mod pace;
+#[cfg(feature = "wgpu")]
+mod portable;
 mod stored;
 mod values;
 pub(crate) mod worker;
