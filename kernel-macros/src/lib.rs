@@ -16,6 +16,7 @@ mod manual;
 mod names;
 mod options;
 mod parallel;
+mod unmarked;
 
 use options::Options;
 use proc_macro::TokenStream;

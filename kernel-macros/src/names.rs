@@ -13,6 +13,15 @@ pub(crate) fn stub(method: &Ident) -> Ident {
     format_ident!("{}__needs_device_attribute", method, span = method.span())
 }
 
+/// The struct that goes with a helper. It has the helper's name, unless it would hide a primitive
+/// type, as that of `f32` among `f31` and `f33` would.
+pub(crate) fn struct_of(function: &Ident) -> Ident {
+    match is_primitive(function) {
+        true => format_ident!("{}__function", function, span = function.span()),
+        false => function.clone(),
+    }
+}
+
 /// The function that gives a method's tree and sites.
 pub(crate) fn definition(method: &Ident) -> Ident {
     format_ident!("__define_{}", method, span = Span::call_site())

@@ -48,6 +48,8 @@ pub struct Variant {
 pub trait Declared {
     /// Its declaration.
     const ADT: &'static Adt;
+    /// The inherent methods with no mark that the text of its package shows.
+    const __UNMARKED: &'static [&'static str] = &[];
 }
 
 /// The value of a constant.
@@ -73,6 +75,9 @@ pub enum Datum {
     note = "a struct or enum needs `#[derive(DeviceType)]`, or `#[device]` if it never leaves the kernel"
 )]
 pub trait Data {
+    /// As for [`Declared`]. A reference has those of its target.
+    const __UNMARKED: &'static [&'static str] = &[];
+
     /// This value.
     fn __datum(&self) -> Datum;
 
@@ -105,12 +110,16 @@ primitives! {
 }
 
 impl<T: Data + ?Sized> Data for &T {
+    const __UNMARKED: &'static [&'static str] = T::__UNMARKED;
+
     fn __datum(&self) -> Datum {
         Datum::Reference(Box::new(T::__datum(self)))
     }
 }
 
 impl<T: Data + ?Sized> Data for &mut T {
+    const __UNMARKED: &'static [&'static str] = T::__UNMARKED;
+
     fn __datum(&self) -> Datum {
         Datum::Reference(Box::new(T::__datum(self)))
     }

@@ -112,6 +112,48 @@ pub trait Untried<T>: Sized {
 
 impl<T> Untried<T> for Variants<T> {}
 
+/// The unmarked inherent methods of `T`, as far as its bounds show them.
+pub struct Listed<T: ?Sized>(PhantomData<*const T>);
+
+/// Those of the type in a slot.
+pub fn listed<T: ?Sized>(_: Slot<T>) -> Listed<T> {
+    Listed(PhantomData)
+}
+
+impl<T: Declared + ?Sized> Listed<T> {
+    /// Whether one has this name.
+    pub fn __has(self, method: &str) -> bool {
+        T::__UNMARKED.contains(&method)
+    }
+}
+
+/// For a generic parameter or a reference.
+pub trait ListedAsData {
+    /// Whether one has this name.
+    fn __has(self, method: &str) -> bool;
+}
+
+impl<T: Data + ?Sized> ListedAsData for Listed<T> {
+    fn __has(self, method: &str) -> bool {
+        T::__UNMARKED.contains(&method)
+    }
+}
+
+/// For all other types.
+pub trait Unlisted: Sized {
+    /// None is known.
+    fn __has(self, _: &str) -> bool {
+        false
+    }
+}
+
+impl<T: ?Sized> Unlisted for &Listed<T> {}
+
+/// The site of a call, unless its method `is_hidden`.
+pub fn unless_hidden(call: Site, is_hidden: bool) -> Site {
+    if is_hidden { Site::Call(|| Callee::Hidden) } else { call }
+}
+
 /// The two sides of `+=` or a sibling.
 pub struct Sides<L: ?Sized, R: ?Sized>(PhantomData<(*const L, *const R)>);
 

@@ -83,6 +83,7 @@ impl Walker<'_> {
         let arguments = std::mem::take(&mut last.arguments);
         if path.qself.is_none() && !owner.as_ref().is_some_and(is_type) {
             let call = format_ident!("__call", span = name.span());
+            last.ident = names::struct_of(&name);
             return quote!(#path::#call #arguments);
         }
         if owner.as_ref().is_some_and(generics::is_core_trait) {
@@ -231,9 +232,14 @@ impl Walker<'_> {
             _ => self.list(&mut call.args),
         };
         let (at, name) = (call.method.span(), names::text(&call.method));
-        let (ak, stub, (slot, site)) =
-            (self.private(at), names::stub(&call.method), self.call_site(at));
-        let own = self.slot(at);
+        let (ak, stub) = (self.private(at), names::stub(&call.method));
+        let (slot, own) = (self.slot(at), self.slot(at));
+        let mut read = quote_spanned!(names::generated(at)=> call_site(#slot));
+        // No impl that a kernel reaches has these methods, so none can say that they are hidden.
+        if ["into", "try_into", "clone"].contains(&name.as_str()) {
+            read = quote!(probe::unless_hidden(#ak::#read, #ak::probe::listed(#own).__has(#name)));
+        }
+        let site = self.site(at, read);
         self.probe_rivals(&call.method, &own, &slot);
         let syn::ExprMethodCall { receiver: on, turbofish, args: passed, .. } = call;
         let passed = passed.iter();

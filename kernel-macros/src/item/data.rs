@@ -114,7 +114,7 @@ pub(super) fn declaration(
     variants: &[Variant<'_>],
 ) -> TokenStream {
     let (name, is_enum) = (&input.ident, matches!(input.data, Data::Enum(_)));
-    let label = names::text(name);
+    let (label, unmarked) = (names::text(name), crate::unmarked::methods_of(input));
     let declared = variants.iter().map(|variant| {
         let (name, discriminant) =
             (variant.name.map(names::text).unwrap_or_default(), &variant.discriminant);
@@ -145,6 +145,7 @@ pub(super) fn declaration(
         #allow
         impl #plain_generics #ak::Declared for #name #arguments #plain_where {
             const ADT: &'static #ak::Adt = &#ak::Adt { name: #label, is_enum: #is_enum, variants: &[#(#declared),*] };
+            const __UNMARKED: &'static [&'static ::core::primitive::str] = &[#(#unmarked),*];
         }
         #allow
         impl #plain_generics #ak::Op<#ak::op::From, Self> for #name #arguments #plain_where {
@@ -153,6 +154,7 @@ pub(super) fn declaration(
         }
         #allow
         impl #data_generics #ak::Data for #name #arguments #data_where {
+            const __UNMARKED: &'static [&'static ::core::primitive::str] = <Self as #ak::Declared>::__UNMARKED;
             fn __datum(&self) -> #ak::Datum {
                 match #scrutinee { #(#arms),* }
             }
@@ -184,7 +186,7 @@ fn derived_twin(
         quote!(<#ty as #twin>::callee as #ak::Methods)
     });
     let (name, own) = (&input.ident, twin(&quote!(Self)));
-    let hides = super::hiding::of_twin(&input.generics, &parse_quote!(#name), key);
+    let hides = super::hiding::of_twin(ak, &input.generics, &parse_quote!(#name), key);
     let generics = bounded(&input.generics, |param| twin(param));
     let (impl_generics, arguments, where_clause) = generics.split_for_impl();
     let allow = names::allow_lints();

@@ -11,9 +11,9 @@ use syn::{
 
 pub(crate) fn expand(options: &Options, function: &ItemFn) -> TokenStream {
     let ItemFn { vis, sig, .. } = function;
-    let (name, allow) = (&sig.ident, names::allow_lints());
+    let (name, allow) = (&names::struct_of(&sig.ident), names::allow_lints());
     let ak = &options.private();
-    let companion = free_companion(ak, function, |companion| {
+    let companion = free_companion(ak, function, name, |companion| {
         let (marker, is_generic) =
             (companion.marker_type(name), !companion.signature.generics.params.is_empty());
         let routine = quote! {
@@ -69,20 +69,22 @@ fn named_function(companion: &Companion<'_>, name: &Ident) -> Option<TokenStream
         return None;
     }
     let (impl_generics, _, where_clause) = signature.generics.split_for_impl();
+    let function = &signature.ident;
     let (marker, pointer) = (companion.marker_type(name), quote!(fn(#(#inputs),*) -> #result));
     Some(quote! {
         impl #impl_generics #ak::#role<#pointer> for #name #where_clause {
-            const FUNCTION: #pointer = #name;
+            const FUNCTION: #pointer = #function;
             #[inline]
             fn callee() -> #ak::Callee { <#marker as #ak::Def>::callee() }
         }
     })
 }
 
-/// The companion of a free function, on the struct of the same name.
+/// The companion of a free function, on the struct `this`.
 pub(super) fn free_companion(
     ak: &TokenStream,
     function: &ItemFn,
+    this: &Ident,
     more: impl FnOnce(&Companion<'_>) -> TokenStream,
 ) -> TokenStream {
     let name = &function.sig.ident;
@@ -93,7 +95,7 @@ pub(super) fn free_companion(
         signature: &function.sig,
         block: &function.block,
     };
-    inherent_companion(ak, &Generics::default(), &quote!(#name), &member, more)
+    inherent_companion(ak, &Generics::default(), &quote!(#this), &member, more)
 }
 
 /// A function that belongs to a type.

@@ -3,6 +3,8 @@
 //!
 //! Only an `impl` can name the type, and only the trait knows all its methods. So a marked trait
 //! also declares a macro of its own name, which any `use` brings along, and which writes the test.
+//! An `impl` for many types cannot see every such method, and also goes by the type's own list of
+//! [`unmarked`](crate::unmarked) ones.
 
 use crate::{editor, generics, names};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -17,19 +19,19 @@ use syn::{
 /// How the methods of an `impl` can be tested.
 #[derive(PartialEq)]
 enum Owner {
-    /// Users cannot give it inherent methods.
-    Foreign,
+    /// A parameter, a reference, or a type that users cannot give inherent methods.
+    Unnamed,
     Concrete,
     Generic,
 }
 
 fn owner(generics: &Generics, ty: &Type) -> Owner {
-    let Type::Path(path) = names::bare_type(ty) else { return Owner::Foreign };
+    let Type::Path(path) = names::bare_type(ty) else { return Owner::Unnamed };
     if editor::is_asking()
         || names::is_primitive_type(ty)
         || generics.type_params().any(|param| path.path.is_ident(&param.ident))
     {
-        Owner::Foreign
+        Owner::Unnamed
     } else if generics.params.is_empty() && !has_lifetime(&path.path) {
         Owner::Concrete
     } else {
@@ -144,15 +146,24 @@ fn needs_no_arguments(method: &Signature) -> bool {
         && !quote!(#inputs).to_string().contains("impl ")
 }
 
+/// A `bool` expression: whether `Self` lists `method` among its unmarked ones.
+fn is_listed(ak: &TokenStream, method: &Ident) -> TokenStream {
+    quote!({
+        use #ak::probe::{Unlisted as _, ListedAsData as _};
+        #ak::probe::listed(#ak::Slot::<Self>::NEW).__has(#method)
+    })
+}
+
 /// The hidden method by which an `impl` of a marked trait says which methods are hidden.
-pub(super) fn of_impl(block: &ItemImpl, implemented: &Path) -> TokenStream {
+pub(super) fn of_impl(ak: &TokenStream, block: &ItemImpl, implemented: &Path) -> TokenStream {
     let (ty, method, mut name) =
         (&block.self_ty, names::hidden("method", Span::call_site()), implemented.clone());
     name.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    let listed = is_listed(ak, &method);
     let test = match owner(&block.generics, ty) {
-        Owner::Foreign => quote!(false),
+        Owner::Unnamed => listed,
         Owner::Concrete => quote!(#name!(concrete #method #ty)),
-        Owner::Generic => quote!(#name!(generic #method #implemented)),
+        Owner::Generic => quote!((#listed) || #name!(generic #method #implemented)),
     };
     let allow = names::allow_lints();
     quote!(#allow #[inline] fn __impl_needs_device_attribute(#method: &::core::primitive::str) -> ::core::primitive::bool { #test })
@@ -195,7 +206,12 @@ pub(super) fn guard(
 }
 
 /// The member `hides` of the twin of one of core's traits.
-pub(super) fn of_twin(generics: &Generics, ty: &Type, key: &Ident) -> Option<TokenStream> {
+pub(super) fn of_twin(
+    ak: &TokenStream,
+    generics: &Generics,
+    ty: &Type,
+    key: &Ident,
+) -> Option<TokenStream> {
     let key = names::text(key);
     let lower_case = key.to_lowercase();
     let methods = match key.as_str() {
@@ -208,9 +224,11 @@ pub(super) fn of_twin(generics: &Generics, ty: &Type, key: &Ident) -> Option<Tok
     };
     let all: Vec<_> = methods.split(' ').map(|name| format_ident!("{name}")).collect();
     let method = names::hidden("method", Span::call_site());
-    let test = on_concrete(&quote!(#ty), &quote!(#method), &all);
-    (owner(generics, ty) == Owner::Concrete)
-        .then(|| quote!(#[inline] fn hides(#method: &str) -> bool { #test }))
+    let test = match owner(generics, ty) {
+        Owner::Concrete => on_concrete(&quote!(#ty), &quote!(#method), &all),
+        Owner::Generic | Owner::Unnamed => is_listed(ak, &method),
+    };
+    Some(quote!(#[inline] fn hides(#method: &str) -> bool { #test }))
 }
 
 fn has_lifetime(path: &Path) -> bool {

@@ -24,7 +24,7 @@ pub(crate) fn function(options: &Options, function: &ItemFn) -> syn::Result<Toke
     if let Some(receiver) = sig.receiver() {
         return Err(Error::new_spanned(receiver, "put `#[host]` on an `impl` block of its own"));
     }
-    let (name, allow) = (&sig.ident, names::allow_lints());
+    let (name, this, allow) = (&sig.ident, names::struct_of(&sig.ident), names::allow_lints());
     let member = Member {
         name: names::text(name),
         path: quote!(#name),
@@ -32,12 +32,12 @@ pub(crate) fn function(options: &Options, function: &ItemFn) -> syn::Result<Toke
         visibility: vis,
         signature: sig,
     };
-    let companion = member.companion(&options.private(), &Generics::default(), &quote!(#name));
+    let companion = member.companion(&options.private(), &Generics::default(), &quote!(#this));
     Ok(quote! {
         #function
         #[doc(hidden)]
         #allow
-        #vis struct #name {}
+        #vis struct #this {}
         #companion
     })
 }

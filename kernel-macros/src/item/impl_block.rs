@@ -84,7 +84,7 @@ fn of_core_trait(
     });
     let (outer, this) = (generics::twinned(ak, &block.generics), &block.self_ty);
     let (impl_generics, _, where_clause) = outer.split_for_impl();
-    let hides = hiding::of_twin(&block.generics, this, names::last(path));
+    let hides = hiding::of_twin(ak, &block.generics, this, names::last(path));
     let (allow, method) =
         (names::allow_lints(), names::hidden("method", proc_macro2::Span::call_site()));
     quote! {
@@ -141,7 +141,7 @@ fn of_device_trait(ak: &TokenStream, mut block: ItemImpl, path: &Path) -> TokenS
         })
         .collect();
     block.items.extend(definitions);
-    block.items.push(ImplItem::Verbatim(hiding::of_impl(&block, path)));
+    block.items.push(ImplItem::Verbatim(hiding::of_impl(ak, &block, path)));
     block.generics = generics::twinned(ak, &block.generics);
     block.into_token_stream()
 }

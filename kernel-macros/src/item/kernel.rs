@@ -129,7 +129,7 @@ pub(crate) fn expand(options: &Options, function: ItemFn) -> syn::Result<TokenSt
         _ => None,
     };
     let specialised = positions(&options.specialise, &parameters)?;
-    let companion = free_companion(ak, &function, |companion| {
+    let companion = free_companion(ak, &function, &function.sig.ident, |companion| {
         let kernel = Kernel { ak, function: &function, parameters: &parameters, result, companion };
         let source = kernel.source(options.fast_math, &specialised);
         let launchers = kernel.launchers();

@@ -86,3 +86,10 @@ pub fn depth<R: Region>(point: &Point<f32>, regions: &[R]) -> usize {
 pub fn shift(point: &mut Point<f32>, by: Point<f32>) {
     *point = *point - (Point::default() - by);
 }
+
+/// The length of a point's text.
+#[host]
+#[must_use]
+pub fn text_len<T: std::fmt::Debug>(point: Point<T>) -> usize {
+    format!("{point:?}").len()
+}

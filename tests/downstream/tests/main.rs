@@ -57,6 +57,15 @@ fn anykern_may_be_reached_through_another_crate() -> anykern::Result<()> {
 }
 
 #[test]
+fn another_crates_host_function_can_be_called() {
+    #[kernel]
+    fn width(x: &i8) -> usize {
+        anykern_downstream::text_len(Point { x: *x, y: 0 })
+    }
+    assert_eq!(width::on(&Device::open("check").unwrap()).collect(&[1, -10]), Ok(vec![20, 22]));
+}
+
+#[test]
 fn each_mistake_has_its_error() {
     trybuild::TestCases::new().compile_fail("tests/errors/*.rs");
 }

@@ -42,6 +42,7 @@ mod floats;
 mod glam_types;
 #[cfg(feature = "half")]
 mod halves;
+mod hiding;
 mod integers;
 mod iterators;
 #[cfg(feature = "nalgebra")]

@@ -36,6 +36,18 @@ fn deep(x: &u32, table: &[u32]) -> (Option<[u32; 2]>, [u32; 3]) {
     (f0(&mut state, table, *x), state)
 }
 
+/// Generated code numbers its helpers, and so comes to this name.
+#[device]
+fn f32(x: f32) -> f32 {
+    f32::from(2_u8) * x.min(f32::MAX)
+}
+
+cases! {
+    fn a_helper_may_have_the_name_of_a_primitive_type(x) -> f32 {
+        f32(x as f32) + [1.5].map(self::f32)[0]
+    }
+}
+
 #[test]
 fn twenty_levels_of_four_calls() {
     assert_agrees!(deep, super::seeds(), &[5, 6, 7]);

@@ -316,3 +316,10 @@ mod renamed {
         n
     }
 }
+
+/// For the test in which the type is declared in another file.
+impl<T> super::hiding::Crate<T> {
+    pub(super) fn lt(&self, _: &Self) -> bool {
+        false
+    }
+}
