@@ -24,18 +24,19 @@ impl Drop for Owner {
 }
 
 impl<T: DeviceType> Buffer<T> {
-    /// `memory` is given the size in bytes.
-    pub(crate) fn wrapping(
+    /// `memory` is given the size in bytes, and makes the backend's own type.
+    #[cfg_attr(not(any(feature = "cuda", feature = "opencl", feature = "wgpu")), allow(dead_code))]
+    pub(crate) fn wrapping<M: Any + Send + Sync>(
         device: &Device,
         len: usize,
         owner: Box<dyn Any + Send>,
-        memory: impl FnOnce(u64) -> Result<Memory>,
+        memory: impl FnOnce(u64) -> Result<M>,
     ) -> Result<Self> {
         let size = len.checked_mul(T::LAYOUT.size).filter(|&size| isize::try_from(size).is_ok());
         let overflow =
             || shape_error("buffer", format_args!("the size of {len} elements overflows"));
         let size = size.ok_or_else(overflow)? as u64;
-        let allocation = Allocation::of(device.lease_of(memory(size)?, size));
+        let allocation = Allocation::of(device.lease_of(Memory::of(memory(size)?), size));
         *lock(&allocation.owner) = Some(Owner { device: device.clone(), value: Some(owner) });
         Ok(Buffer { allocation, shape: [len], element: PhantomData })
     }

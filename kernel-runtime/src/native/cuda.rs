@@ -1,7 +1,7 @@
 //! The raw handles of CUDA's driver API, for any library and any binding.
 
 use super::{Kernel, backend_of, loan, refused, wrapped};
-use crate::device::{Memory, Span};
+use crate::device::Span;
 use crate::{Arguments, Buffer, Device, Error, Result};
 use anykern_core::types::DeviceType;
 use anykern_cuda::Cuda;
@@ -93,6 +93,6 @@ pub unsafe fn buffer<T: DeviceType>(
     let cuda = backend_of::<Cuda>(call, "cuda", device)?;
     Buffer::wrapping(device, len, Box::new(owner), |size| {
         // SAFETY: the caller's promise.
-        unsafe { cuda.wrap_memory(address, size) }.map(Memory::of).map_err(|why| refused(call, why))
+        unsafe { cuda.wrap_memory(address, size) }.map_err(|why| refused(call, why))
     })
 }

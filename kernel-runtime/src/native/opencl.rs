@@ -1,7 +1,7 @@
 //! The raw handles of OpenCL, for any library and any binding.
 
 use super::{Kernel, Part, backend_of, loan, refused, wrapped};
-use crate::device::{Memory, Span};
+use crate::device::Span;
 use crate::{Arguments, Buffer, Device, Result, cache};
 use anykern_core::types::DeviceType;
 use anykern_opencl::OpenCl;
@@ -98,8 +98,6 @@ pub unsafe fn buffer<T: DeviceType>(
     let opencl = backend_of::<OpenCl>(call, "opencl", device)?;
     Buffer::wrapping(device, len, Box::new(owner), |size| {
         // SAFETY: the caller's promise.
-        unsafe { opencl.wrap_memory(memory, size) }
-            .map(Memory::of)
-            .map_err(|why| refused(call, why))
+        unsafe { opencl.wrap_memory(memory, size) }.map_err(|why| refused(call, why))
     })
 }

@@ -1,7 +1,7 @@
 //! The devices and buffers of wgpu 31.
 
 use super::{Kernel, Part, backend_of, loan, refused, wrapped};
-use crate::device::{Memory, Span};
+use crate::device::Span;
 use crate::support::argument_error;
 use crate::{Arguments, Buffer, Device, Error, Result, cache, lock};
 use anykern_core::types::DeviceType;
@@ -104,7 +104,7 @@ pub fn buffer<T: DeviceType>(
         return Err(argument_error(call, "the buffer is wrapped already"));
     }
     Buffer::wrapping(device, len, Box::new(Claim(buffer.clone())), |size| {
-        backend.wrap_memory(buffer, size).map(Memory::of).map_err(|why| refused(call, why))
+        backend.wrap_memory(buffer, size).map_err(|why| refused(call, why))
     })
 }
 

@@ -54,9 +54,11 @@ fn they_run_in_order_with_ours_on_any_array() {
         }
         assert_eq!(y.to_vec().unwrap(), expected, "{device}");
 
-        let mut bytes = device.upload(&[1u8; 11]).unwrap();
-        run(&affine, (1u32, [0u32, 2], &[2u32, 3], &mut bytes.slice_mut(1..10).unwrap())).unwrap();
-        assert_eq!(bytes.to_vec().unwrap(), [1, 3, 1, 1, 1, 4, 1, 1, 1, 1, 1], "{device}");
+        // A slice that ends inside a word.
+        let mut bytes = device.upload(&[1u8; 15]).unwrap();
+        run(&affine, (1u32, [0u32, 2], &[2u32, 3], &mut bytes.slice_mut(4..13).unwrap())).unwrap();
+        let sums = [1, 1, 1, 1, 3, 1, 1, 1, 4, 1, 1, 1, 1, 1, 1];
+        assert_eq!(bytes.to_vec().unwrap(), sums, "{device}");
 
         let mut on_host = [10u32; 3];
         run(&affine, (2u32, [1u32, 3], &x, &mut on_host)).unwrap();

@@ -4,6 +4,7 @@ use super::super::kernels::{axpy, exercise};
 use super::devices_of;
 use anykern::native::{self, cuda};
 use cust::prelude::*;
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 #[test]
@@ -24,16 +25,14 @@ fn kernels_run_on_its_buffers_in_its_streams() {
         }
 
         // A context that is not the primary one.
-        use cust::context::legacy::{Context, ContextFlags, ContextHandle};
-        let flags = ContextFlags::SCHED_AUTO;
-        let other = Context::create_and_push(flags, Device::get_device(0).unwrap()).unwrap();
+        let mut other = null_mut();
+        // SAFETY: the pointer is valid for the call.
+        assert_eq!(unsafe { cust::sys::cuCtxCreate_v2(&mut other, 0, 0) } as u32, 0);
         let [foreign, own] = [(); 2].map(|()| DeviceBuffer::from_slice(&[1u32, 2, 3]).unwrap());
         let refused = native::cust::buffer(&anykern::Device::open("cuda:0").unwrap(), foreign);
         assert!(refused.unwrap_err().to_string().contains("another context"));
         // SAFETY: the context is never destroyed.
-        let device =
-            unsafe { cuda::device(other.get_inner().cast(), std::ptr::null_mut()) }.unwrap();
-        std::mem::forget(other);
+        let device = unsafe { cuda::device(other.cast(), null_mut()) }.unwrap();
         exercise(&device);
         assert_eq!(native::cust::buffer(&device, own).unwrap().to_vec().unwrap(), [1, 2, 3]);
     }
