@@ -64,6 +64,13 @@ fn they_run_in_order_with_ours_on_any_array() {
         run(&affine, (2u32, [1u32, 3], &x, &mut on_host)).unwrap();
         assert_eq!(on_host, [10, 12, 14], "{device}");
 
+        let mut unified = device.unified::<u32, 1>(3).unwrap();
+        for start in [10, 20] {
+            unified.write().unwrap().fill(start);
+            run(&affine, (2u32, [1u32, 3], &x, &mut unified)).unwrap();
+            assert_eq!(*unified.read().unwrap(), [start, start + 2, start + 4], "{device}");
+        }
+
         // A kernel and its input may go while it is queued.
         run(&affine, (1u32, [299u32, 300], &x, &mut y)).unwrap();
         drop((affine, x));
