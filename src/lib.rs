@@ -48,6 +48,8 @@
 //! crates `anykern-*` are internal.
 
 pub mod math;
+#[cfg(feature = "mpi")]
+pub mod mpi;
 pub mod native;
 pub mod profile;
 

@@ -10,6 +10,8 @@ mod library;
 mod loops;
 mod mapping;
 mod math;
+#[cfg(all(feature = "mpi", unix))]
+mod mpi;
 mod optimiser;
 mod runtime;
 

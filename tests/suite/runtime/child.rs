@@ -37,7 +37,11 @@ pub(crate) struct Child(Command);
 
 impl Child {
     pub(crate) fn new(argument: &str) -> Child {
-        let mut command = built_program(std::env::current_exe().unwrap());
+        Child::through(built_program(std::env::current_exe().unwrap()), argument)
+    }
+
+    /// `command` must end with this program.
+    pub(crate) fn through(mut command: Command, argument: &str) -> Child {
         let test = std::thread::current().name().expect("tests name their threads").to_owned();
         command.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(PART, argument);
         command
