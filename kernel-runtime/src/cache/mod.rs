@@ -17,7 +17,8 @@ use std::ffi::OsString;
 use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::LazyLock;
-use store::{Key, Store};
+use store::Key;
+pub(crate) use store::Store;
 
 const DEFAULT_MEBIBYTES: u64 = 128;
 const TRIVIAL_STATEMENTS: usize = 64;
@@ -42,12 +43,12 @@ fn configure(folder: Option<OsString>, mebibytes: Option<String>) -> Option<Stor
 }
 
 /// The place of one entry, which must depend on nothing but its key and the compiler.
-struct Slot(&'static Store, Key);
+struct Slot<'a>(&'a Store, Key);
 
-impl Slot {
+impl<'a> Slot<'a> {
     /// None if the cache is off.
-    fn of(kind: &str, key: impl Hash) -> Option<Slot> {
-        let (store, system) = (STORE.as_ref()?, (std::env::consts::OS, std::env::consts::ARCH));
+    fn of(store: Option<&'a Store>, kind: &str, key: impl Hash) -> Option<Self> {
+        let (store, system) = (store?, (std::env::consts::OS, std::env::consts::ARCH));
         let compiler = (env!("CARGO_PKG_VERSION"), env!("ANYKERN_COMPILER_SOURCES"));
         Some(Slot(store, Key::of((compiler, system, kind, key))))
     }
@@ -70,7 +71,7 @@ pub(crate) fn is_trivial(module: &Module) -> bool {
 
 /// What `make` gives, which must depend on nothing but the `key` and the compiler.
 pub(crate) fn get_or_make<T: Entry>(key: impl Hash, make: impl FnOnce() -> Result<T>) -> Result<T> {
-    let Some(slot) = Slot::of(T::KIND, key) else { return make() };
+    let Some(slot) = Slot::of(STORE.as_ref(), T::KIND, key) else { return make() };
     if let Some(found) = slot.load().and_then(|bytes| T::decode(&bytes)) {
         return Ok(found);
     }
@@ -79,10 +80,19 @@ pub(crate) fn get_or_make<T: Entry>(key: impl Hash, make: impl FnOnce() -> Resul
 
 /// [`Backend::build`], from the driver's binary of an earlier build if there is one.
 pub(crate) fn build<B: Backend>(backend: &B, code: &Code) -> Result<B::Program, DriverError> {
+    build_in(STORE.as_ref(), backend, code)
+}
+
+pub(crate) fn build_in<B: Backend>(
+    store: Option<&Store>,
+    backend: &B,
+    code: &Code,
+) -> Result<B::Program, DriverError> {
     let DeviceInfo { name, driver, kind, .. } = backend.info();
     // A software driver compiles at the first launch, and would compile once more for a binary.
     let is_gpu = matches!(kind, DeviceKind::DiscreteGpu | DeviceKind::IntegratedGpu);
-    let slot = is_gpu.then(|| Slot::of("binary", (type_name::<B>(), name, driver, code.encode())));
+    let slot =
+        is_gpu.then(|| Slot::of(store, "binary", (type_name::<B>(), name, driver, code.encode())));
     let Some(slot) = slot.flatten() else { return backend.build(code) };
     // SAFETY: this user saved it below for this backend and code, and its checksum holds.
     if let Some(Ok(program)) = slot.load().map(|binary| unsafe { backend.load(code, &binary) }) {

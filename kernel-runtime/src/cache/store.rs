@@ -33,13 +33,13 @@ impl Key {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Store {
+pub(crate) struct Store {
     folder: PathBuf,
     bytes_per_shelf: u64,
 }
 
 impl Store {
-    pub(super) fn new(folder: PathBuf, limit: u64) -> Store {
+    pub(crate) fn new(folder: PathBuf, limit: u64) -> Store {
         Store { folder, bytes_per_shelf: limit / SHELVES }
     }
 

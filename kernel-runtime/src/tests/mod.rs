@@ -1,5 +1,6 @@
 //! What the public API cannot reach: backends that misbehave on purpose.
 
+mod binaries;
 mod kernels;
 mod memory;
 mod overlap;

@@ -16,9 +16,12 @@ use std::time::Duration;
 /// What a test sets, and what it can observe.
 #[derive(Default)]
 pub(super) struct Panel {
+    /// What the backend says that it is, if not the interpreter.
+    info: Option<DeviceInfo>,
     /// The most bytes that it has, or zero for no limit.
     pub(super) capacity: AtomicU64,
     pub(super) builds_fail: AtomicBool,
+    pub(super) loads_fail: AtomicBool,
     pub(super) lost: AtomicBool,
     /// With a watchdog, the time that each group takes.
     pub(super) micros_per_group: AtomicU64,
@@ -26,6 +29,8 @@ pub(super) struct Panel {
     pub(super) bytes: AtomicU64,
     pub(super) most_bytes: AtomicU64,
     pub(super) allocations: AtomicU64,
+    pub(super) builds: AtomicU64,
+    pub(super) loads: AtomicU64,
     pub(super) launches: AtomicU64,
     /// The sequences that were queued.
     pub(super) sequences: AtomicU64,
@@ -68,6 +73,12 @@ pub(super) fn device_of(kind: DeviceKind, capabilities: Capabilities) -> (Device
     let driver = erase(StandIn { inner: Interpreter::with_capabilities(capabilities), panel });
     let info = info("stand-in", kind);
     (Device::new("stand-in", 0, info, driver).unwrap(), panel)
+}
+
+/// A new backend, with no device around it.
+pub(super) fn backend(info: DeviceInfo) -> (impl Backend, &'static Panel) {
+    let panel = &*Box::leak(Box::new(Panel { info: Some(info), ..Panel::default() }));
+    (StandIn { inner: Interpreter::new(), panel }, panel)
 }
 
 /// A backend whose devices open, unless their number is zero.
@@ -121,7 +132,7 @@ impl Backend for StandIn {
     type Fence = u64;
 
     fn info(&self) -> &DeviceInfo {
-        self.inner.info()
+        self.panel.info.as_ref().unwrap_or(self.inner.info())
     }
 
     fn capabilities(&self) -> &Capabilities {
@@ -140,7 +151,22 @@ impl Backend for StandIn {
         if self.panel.builds_fail.load(Relaxed) {
             return Err(failed("build"));
         }
+        self.panel.builds.fetch_add(1, Relaxed);
         self.alive("build")?.build(code)
+    }
+
+    fn binary(&self, _: &Self::Program) -> Option<Vec<u8>> {
+        Some(self.info().name.clone().into_bytes())
+    }
+
+    unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Self::Program, DriverError> {
+        assert_eq!(binary, self.info().name.as_bytes(), "drivers trust what they load");
+        self.panel.loads.fetch_add(1, Relaxed);
+        if self.panel.loads_fail.load(Relaxed) {
+            Err(failed("load"))
+        } else {
+            self.inner.build(code)
+        }
     }
 
     fn allocate(&self, size: u64) -> Result<Memory, DriverError> {
