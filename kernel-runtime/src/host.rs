@@ -183,13 +183,6 @@ impl<'a> HostSlice<'a> {
         self.in_place().is_some() && !self.element.layout.padded
     }
 
-    /// The elements as a device stores them, if that takes no conversion.
-    pub(crate) fn as_bytes(&self) -> Option<&[u8]> {
-        let size = self.device_size() as usize;
-        // SAFETY: the slice is borrowed, and a plain type has no uninitialised bytes.
-        self.is_plain().then(|| unsafe { slice::from_raw_parts(self.start, size) })
-    }
-
     /// The bytes of some elements, as a device stores them. `room` serves for a conversion.
     pub(crate) fn bytes<'b>(&'b self, range: Range<usize>, room: &'b mut Vec<u8>) -> &'b [u8] {
         let (start, size) = self.bytes_at(&range);

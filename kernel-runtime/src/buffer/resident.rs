@@ -6,6 +6,7 @@
 use super::region::{self, Allocation, Region};
 use super::{Buffer, BufferSlice, BufferSliceMut};
 use crate::array::Place;
+use crate::device::Staged;
 use crate::host::{ElementType, HostSlice};
 use crate::recording::tape;
 use crate::shape::{self, Extents};
@@ -72,21 +73,14 @@ impl<'a> Storage<'a> {
             Place::Host(slice) => slice,
         };
         tape::refuse(format_args!("a call of the library on a host array"))?;
-        let bytes = slice.as_bytes().filter(|bytes| !bytes.is_empty());
-        let aligned = slice.in_place().filter(|start| start.addr().is_multiple_of(16));
-        let borrowed = aligned.zip(bytes).and_then(|(start, bytes)| {
-            // SAFETY: the `Resident` holds the borrow, and lends slices that are written only if
-            // it is mutable. Any bytes are a value of a plain type.
-            unsafe { device.borrow_host(start, bytes.len()) }
-        });
-        if let Some(lease) = borrowed {
-            return Ok(Storage::InPlace(Allocation::of(lease)));
-        }
-        let allocation = Allocation::new(device, slice.shape(), slice.element())?;
+        let staged = Staged::buffer_for(device, &slice)?;
         if keep_contents {
-            device.write(&slice, allocation.lease.span())?;
+            staged.upload(&slice)?;
         }
-        Ok(Storage::Copy(allocation, slice))
+        Ok(match staged {
+            Staged::InPlace { lease, .. } => Storage::InPlace(Allocation::of(lease)),
+            Staged::Copy(lease) => Storage::Copy(Allocation::of(lease), slice),
+        })
     }
 }
 

@@ -8,6 +8,7 @@ mod exit;
 mod faults;
 mod helpers;
 mod pool;
+mod staged;
 mod transfer;
 
 #[cfg(test)]
@@ -16,6 +17,7 @@ pub use discovery::{MissingBackend, claim_device};
 pub(crate) use driver::{Command, Driver, Fence, Memory, Program, Span, Spans, Timer, erase};
 pub(crate) use faults::{Record, SLOTS, Taint};
 pub(crate) use pool::Lease;
+pub(crate) use staged::Staged;
 pub(crate) use transfer::{repeated, whole_words};
 
 use crate::{Result, profile};

@@ -119,7 +119,7 @@ impl Device {
     /// The host's memory, if kernels can use it where it is.
     ///
     /// # Safety
-    /// As for `Backend::borrow_host`. The start must be a multiple of 16.
+    /// As for `Backend::borrow_host`. For a buffer, the start must be a multiple of 16.
     pub(crate) unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Lease> {
         // SAFETY: the caller keeps the same contract.
         let (memory, size) = (unsafe { self.driver().borrow_host(start, size) }?, size as u64);

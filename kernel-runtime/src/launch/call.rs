@@ -3,10 +3,10 @@
 use super::argument::Role;
 use super::log::Log;
 use super::pass::{Pass, Values};
-use super::staging::{Staged, Staging};
+use super::staging::Staging;
 use super::{Argument, Launch};
 use crate::array::Place;
-use crate::device::{Record, Taint};
+use crate::device::{Record, Staged, Taint};
 use crate::host::{ElementType, HostSlice};
 use crate::kernel::Prepared;
 use crate::recording::tape;

@@ -5,49 +5,10 @@ use super::argument::Role;
 use super::call::Call;
 use super::pass::ARRAY_BYTES;
 use crate::array::Place;
-use crate::device::{Lease, Memory, Span};
-use crate::host::HostSlice;
-use crate::{Device, Error, Result, profile};
+use crate::device::Staged;
+use crate::{Error, Result, profile};
 use anykern_core::kernel::Passing;
 use smallvec::SmallVec;
-
-/// A host slice as a device sees it. It must not outlive the launch that borrows the slice.
-pub(super) enum Staged {
-    InPlace { memory: Memory, size: u64, aligned: bool },
-    Copy(Lease),
-}
-
-impl Staged {
-    /// For a slice whose present contents do not matter.
-    pub(super) fn room_for(device: &Device, slice: &HostSlice<'_>) -> Result<Staged> {
-        let size = slice.device_size();
-        let in_place = slice.in_place().filter(|_| size != 0).and_then(|start| {
-            // SAFETY: the launch holds the borrow of the slice, does not use it while a kernel
-            // runs, and has checked that the kernel writes it only if that borrow is mutable.
-            let memory = unsafe { device.driver().borrow_host(start, size as usize) }?;
-            Some(Staged::InPlace { memory, size, aligned: start.addr().is_multiple_of(16) })
-        });
-        in_place.map_or_else(|| device.lease(size).map(Staged::Copy), Ok)
-    }
-
-    pub(super) fn span(&self) -> Span<'_> {
-        match self {
-            Staged::InPlace { memory, size, .. } => Span { memory, offset: 0, size: *size },
-            Staged::Copy(lease) => lease.span(),
-        }
-    }
-
-    pub(super) fn is_aligned(&self) -> bool {
-        !matches!(self, Staged::InPlace { aligned: false, .. })
-    }
-
-    pub(super) fn copy_back(&self, slice: &mut HostSlice<'_>) -> Result<()> {
-        match self {
-            Staged::InPlace { .. } => Ok(()),
-            Staged::Copy(lease) => lease.device().read(lease.span(), slice),
-        }
-    }
-}
 
 /// The arguments that are staged, each with its position.
 #[derive(Default)]
@@ -79,13 +40,9 @@ impl Staging {
         arguments: &[Argument<'_>],
         skip: impl Fn(usize) -> bool,
     ) -> Result<()> {
-        self.0.iter().try_for_each(|(position, staged)| {
-            match (&arguments[*position].place, staged) {
-                (Place::Host(slice), Staged::Copy(lease)) if !skip(*position) => {
-                    lease.device().write(slice, lease.span())
-                }
-                _ => Ok(()),
-            }
+        self.0.iter().try_for_each(|(position, staged)| match &arguments[*position].place {
+            Place::Host(slice) if !skip(*position) => staged.upload(slice),
+            _ => Ok(()),
         })
     }
 
