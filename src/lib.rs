@@ -42,7 +42,7 @@
 //! | `ndarray` | That crate's arrays, in any launch | Off |
 //! | `nalgebra`, `glam`, `half` | Those crates' small types, in kernels | Off |
 //! | `cudarc`, `cust`, `opencl3`, `wgpu-31` | Those crates' contexts and buffers, in [`native`] | Off |
-//! | `mpi` | Work on several machines | Off |
+//! | `mpi` | [Work on several machines](manual::clusters) | Off |
 //!
 //! It needs Rust 1.95 or later. The API of this crate is stable, but for what is hidden here. The
 //! crates `anykern-*` are internal.
@@ -107,4 +107,6 @@ mod manual {
         steering: "../docs/steering.md", unified: "../docs/unified.md",
         math: "../docs/math.md", profiling: "../docs/profiling.md"
     }
+    #[cfg(feature = "mpi")]
+    pages! { clusters: "../docs/clusters.md" }
 }
