@@ -1,8 +1,9 @@
 //! Times launches with events.
 //!
 //! Events round a kernel measure more than the kernel, in two ways. On an idle device, the first is
-//! stamped while the host is still queuing the kernel, so a short delay goes ahead of it. And each
-//! event takes time itself, which is measured once and taken off.
+//! stamped while the host is still queuing the kernel, so a short delay goes ahead of it. And the
+//! events take time themselves, which is taken off: it is what they show for one empty kernel, less
+//! what each further one adds.
 
 use crate::context::{Context, Handle, Release};
 use crate::device::{Cuda, Memory};
@@ -35,8 +36,10 @@ $again:
 }
 ";
 
-/// About 10 µs.
-const DELAY_CYCLES: u64 = 20_000;
+/// About 15 µs.
+const DELAY_CYCLES: u64 = 30_000;
+/// So many waiting launches, however short, take about as long.
+const BACKLOG: usize = 4;
 
 pub(crate) struct Events {
     context: Arc<Context>,
@@ -44,7 +47,7 @@ pub(crate) struct Events {
     /// A start and an end for each launch. Those beyond `used` wait to be used again.
     pairs: Vec<[Handle<CUevent>; 2]>,
     used: usize,
-    /// The nanoseconds between two events with nothing between them.
+    /// The nanoseconds that the events add to a kernel's time.
     overhead: u64,
 }
 
@@ -60,32 +63,39 @@ impl Events {
         })?;
         let mut events =
             Events { context: context.clone(), delay, pairs: Vec::new(), used: 0, overhead: 0 };
-        for _ in 0..15 {
-            events.delay(cuda)?;
-            events.around(|| Ok(()))?;
+        let one = events.time_of_empty_kernels(cuda, 1)?;
+        let each = events.time_of_empty_kernels(cuda, 5)?.saturating_sub(one) / 4;
+        Ok(Events { overhead: one.saturating_sub(each), ..events })
+    }
+
+    /// The nanoseconds between events round so many kernels that do nothing: a mean, without outliers.
+    fn time_of_empty_kernels(&mut self, cuda: &Cuda, count: u64) -> Result<u64, DriverError> {
+        for _ in 0..40 {
+            self.delay(cuda, DELAY_CYCLES * (count + 1))?;
+            self.around(|this| (0..count).try_for_each(|_| this.delay(cuda, 0)))?;
         }
-        let overhead = events.laps(cuda)?.iter().map(|lap| lap.end - lap.start).min().unwrap_or(0);
-        Ok(Events { overhead, ..events })
+        let mut times: Vec<_> = self.laps(cuda)?.iter().map(|lap| lap.end - lap.start).collect();
+        times.sort_unstable();
+        Ok(times[10..30].iter().sum::<u64>() / 20)
     }
 
-    fn delay(&self, cuda: &Cuda) -> Result<(), DriverError> {
+    fn delay(&self, cuda: &Cuda, cycles: u64) -> Result<(), DriverError> {
         // SAFETY: it accesses no memory.
-        unsafe { cuda.launch(&self.delay, &[], &[DELAY_CYCLES], [1; 3]) }
+        unsafe { cuda.launch(&self.delay, &[], &[cycles], [1; 3]) }
     }
 
-    /// Whether the device has yet to start the launch before, and so will be busy for a while.
+    /// Whether the device has so much ahead of it that the host will have queued a launch in time.
     fn has_backlog(&self) -> Result<bool, DriverError> {
         let _entered = self.context.enter()?;
         let query = self.context.driver.cuEventQuery;
+        let earlier = self.pairs[..self.used].iter().nth_back(BACKLOG - 1);
         // SAFETY: the event is alive.
-        Ok(self.pairs[..self.used]
-            .last()
-            .is_some_and(|it| unsafe { query(it[0].raw) } == NOT_READY))
+        Ok(earlier.is_some_and(|[start, _]| unsafe { query(start.raw) } == NOT_READY))
     }
 
     fn around(
         &mut self,
-        work: impl FnOnce() -> Result<(), DriverError>,
+        work: impl FnOnce(&Self) -> Result<(), DriverError>,
     ) -> Result<(), DriverError> {
         let (Context { driver, stream, .. }, _entered) = (&*self.context, self.context.enter()?);
         let event = || {
@@ -103,7 +113,7 @@ impl Events {
         let record =
             |event: &Handle<_>| unsafe { call!(driver, cuEventRecord(event.raw, *stream)) };
         let [start, end] = &self.pairs[self.used];
-        record(start).and_then(|()| work()).and_then(|()| record(end))?;
+        record(start).and_then(|()| work(self)).and_then(|()| record(end))?;
         self.used += 1;
         Ok(())
     }
@@ -119,10 +129,10 @@ impl Timer<Cuda> for Events {
         groups: [u32; 3],
     ) -> Result<(), DriverError> {
         if !self.has_backlog()? {
-            self.delay(cuda)?;
+            self.delay(cuda, DELAY_CYCLES)?;
         }
         // SAFETY: the caller's promise.
-        self.around(|| unsafe { cuda.launch(program, bindings, params, groups) })
+        self.around(|_| unsafe { cuda.launch(program, bindings, params, groups) })
     }
 
     fn laps(&mut self, _: &Cuda) -> Result<Vec<Range<u64>>, DriverError> {
