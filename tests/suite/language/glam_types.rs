@@ -1,6 +1,6 @@
 //! The feature `glam`.
 
-use super::awkward;
+use super::{awkward, quick_devices};
 use anykern::prelude::*;
 use glam::*;
 
@@ -45,7 +45,7 @@ macro_rules! floats {
                 let x = x.map(|x| x as $part);
                 ($ty::from_slice(&x), $ty::from_slice(&x[4..]), x[8])
             };
-            assert_agrees!(compute, awkward().into_iter().map(input));
+            assert_agrees!(on quick_devices(), compute, awkward().into_iter().map(input));
         }
     )*};
 }
@@ -113,7 +113,7 @@ fn sizes_and_elements_convert() {
             [a.dot(b), a.element_sum(), Vec3::from(i.cmplt(j))[1]],
         )
     }
-    assert_agrees!(convert, awkward());
+    assert_agrees!(on quick_devices(), convert, awkward());
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn matrices_and_quaternions_have_the_hosts_bits() {
             [small.determinant(), m.determinant(), p.dot(q), p.length()],
         )
     }
-    assert_agrees!(transform, awkward::<16>().into_iter().map(|x| x.map(|x| x as f32)));
+    assert_agrees!(on quick_devices(), transform, awkward::<16>().into_iter().map(|x| x.map(|x| x as f32)));
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn functions_are_near_the_hosts() {
         ]
     }
     let v = Vec2::new(0.3, 1.7);
-    for device in crate::devices() {
+    for device in quick_devices() {
         let found = functions::on(&device).collect(&[v]).unwrap()[0];
         assert!(found.iter().zip(functions(&v)).all(|(a, b)| a.abs_diff_eq(b, 1e-5)), "{device}");
     }

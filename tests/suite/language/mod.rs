@@ -4,9 +4,12 @@
 /// Asserts that a kernel gives each element of `inputs` what a plain call gives it, on all devices.
 /// Results are compared as text, which tells the zeros apart and takes all NaNs as one.
 macro_rules! assert_agrees {
-    ($kernel:ident $(::<$($generic:tt),*>)?, $inputs:expr $(, $extra:expr)*) => {{
+    ($kernel:ident $(::<$($generic:tt),*>)?, $inputs:expr $(, $extra:expr)*) => {
+        assert_agrees!(on crate::devices(), $kernel$(::<$($generic),*>)?, $inputs $(, $extra)*)
+    };
+    (on $devices:expr, $kernel:ident $(::<$($generic:tt),*>)?, $inputs:expr $(, $extra:expr)*) => {{
         let inputs: Vec<_> = $inputs.into_iter().collect();
-        for device in crate::devices() {
+        for device in $devices {
             let launched = $kernel::on(&device).collect$(::<$($generic),*>)?(&inputs $(, $extra)*);
             let results = launched.unwrap_or_else(|error| panic!("on {device}: {error}"));
             assert_eq!(results.len(), inputs.len());
@@ -65,6 +68,16 @@ fn seeds() -> impl Iterator<Item = u32> {
 
 fn pairs<T: Copy>(values: &[T]) -> Vec<(T, T)> {
     values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b))).collect()
+}
+
+/// For large kernels that test only the lowering. Software drivers take seconds to compile each, so
+/// they run them only if `ANYKERN_TEST_SCALE` is 2 or more.
+#[cfg(any(feature = "glam", feature = "nalgebra"))]
+fn quick_devices() -> impl Iterator<Item = Device> {
+    let all = anykern_core::testing::seeds(0..1).count() > 1;
+    let is_slow =
+        |it: &Device| it.kind() == anykern::DeviceKind::Software && it.backend() != "check";
+    crate::devices().into_iter().filter(move |device| all || !is_slow(device))
 }
 
 /// Lists of awkward numbers: most have all their bits in use, and some lists have special ones too.

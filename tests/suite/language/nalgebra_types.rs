@@ -1,6 +1,6 @@
 //! The feature `nalgebra`.
 
-use super::awkward;
+use super::{awkward, quick_devices};
 use anykern::Float;
 use anykern::prelude::*;
 use nalgebra::{
@@ -99,7 +99,7 @@ fn vectors_have_the_hosts_bits() {
             (whole.cross(&Vector3::new(1, 2, 3)) * 2).xy(),
         )
     }
-    assert_agrees!(compute, awkward());
+    assert_agrees!(on quick_devices(), compute, awkward());
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn matrices_and_points_have_the_hosts_bits() {
             ],
         )
     }
-    assert_agrees!(compute, awkward::<16>().into_iter().map(|x| x.map(|x| x as f32)));
+    assert_agrees!(on quick_devices(), compute, awkward::<16>().into_iter().map(|x| x.map(|x| x as f32)));
 }
 
 #[test]
@@ -200,7 +200,7 @@ fn large_sizes_add_in_the_hosts_order() {
         let x = x.map(|x| x as f32);
         (SMatrix::from_column_slice(&x[..38]), SVector::from_column_slice(&x[38..]))
     };
-    assert_agrees!(compute, awkward().into_iter().take(24).map(input));
+    assert_agrees!(on quick_devices(), compute, awkward().into_iter().take(24).map(input));
 }
 
 #[test]
