@@ -32,6 +32,10 @@
 //! | Use your own kernels, libraries, contexts and buffers | [`native`] | [Embedding](manual::embedding) |
 //! | Find a mistake | [`Error`], the device `check` | [Checking](manual::checking), [Debugging](manual::debugging) |
 //! | Find the time | [`profile`] | [Profiling](manual::profiling) |
+//! | Call any Rust or C from a kernel on the CPU | [`host`] | [Host functions](manual::host_functions) |
+//! | Share memory between host and device | [`UnifiedBuffer`] | [Unified buffers](manual::unified) |
+//! | Repeat work, with no round trips | [`Recording`] | [Work that the device decides](manual::steering) |
+//! | Keep hand-written kernels and vendors' libraries | [`native`] | [Embedding](manual::embedding) |
 //! | Compile ahead of time | [`Bundle`] | [Bundles](manual::bundles) |
 //!
 //! # Features
@@ -39,13 +43,13 @@
 //! | Feature | Adds | By default |
 //! | --- | --- | --- |
 //! | `cpu`, `cuda`, `opencl`, `wgpu` | That backend. Any subset builds. | On |
-//! | `ndarray` | That crate's arrays, in any launch | Off |
+//! | `ndarray` | That crate's [arrays](manual::arrays), in any launch | Off |
 //! | `nalgebra`, `glam`, `half` | Those crates' small types, in kernels | Off |
 //! | `cudarc`, `cust`, `opencl3`, `wgpu-31` | Those crates' contexts and buffers, in [`native`] | Off |
 //! | `mpi` | [Work on several machines](manual::clusters) | Off |
 //!
-//! It needs Rust 1.95 or later. The API of this crate is stable, but for what is hidden here. The
-//! crates `anykern-*` are internal.
+//! It needs Rust 1.95 or later. Hidden items, and the crates `anykern-*`, are internal: they may
+//! change in any release.
 
 pub mod math;
 #[cfg(feature = "mpi")]

@@ -12,6 +12,11 @@ fn scaled(point: &Point<f32>, scale: Scale) -> f32 {
     compute::math::exp2(scale.0) * point.length()
 }
 
+#[host]
+fn digits(n: u32) -> usize {
+    n.to_string().len()
+}
+
 #[kernel]
 fn length(point: &Point<f32>, scale: Scale) -> f32 {
     scaled(point, scale)
@@ -22,6 +27,7 @@ fn main() -> compute::Result<()> {
     shift::run(&mut points, Point { x: 1.0, y: 0.0 })?;
     assert_eq!(length::sum(&points, Scale(1.0))?, 30.0);
     assert_eq!(compute::parallel!(max for point in &points { scaled(point, Scale(2.0)) })?, 20.0);
+    assert_eq!(compute::parallel!(sum for n in 0..100_u32 { digits(n) })?, 190);
     println!("the renamed dependency works");
     Ok(())
 }
