@@ -57,3 +57,8 @@ fn runs_optimised_random_modules() {
         testing::check_random_with(&cpu, 3000..3040, passes::finish);
     }
 }
+
+#[test]
+fn runs_chains_of_operations() {
+    devices(Tuning::default()).iter().for_each(|cpu| testing::check_chains(cpu, 0..4));
+}

@@ -20,6 +20,11 @@ fn random_modules() {
 }
 
 #[test]
+fn chains_of_operations() {
+    devices().for_each(|device| testing::check_chains(&device, 0..1));
+}
+
+#[test]
 fn optimised_random_modules() {
     let seeds = 1 << 32..(1 << 32) + 6;
     devices().for_each(|device| testing::check_random_with(&device, seeds.clone(), passes::finish));

@@ -19,7 +19,7 @@ mod rng;
 mod tests;
 
 pub use case::{Case, Level, Outcome};
-pub use conformance::{check_backend, flushes_subnormals};
+pub use conformance::{check_backend, check_chains, flushes_subnormals};
 pub use differential::{assert_same, check_pass, check_random, check_random_with};
 pub use environment::{devices, ordinals, seeds};
 pub use generate::{Options, random_case};

@@ -1,9 +1,12 @@
 //! What every backend must do, checked against plain Rust.
 
+mod chains;
 mod launches;
 mod memory;
 mod operations;
 mod reference;
+
+pub use chains::check_chains;
 
 use super::Case;
 use crate::backend::Backend;
