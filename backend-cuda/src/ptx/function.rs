@@ -26,6 +26,8 @@ pub(super) struct FunctionEmitter<'a> {
     pub(super) joined_roots: HashMap<Value, Value>,
     /// For each value that an operation defines, that operation.
     definitions: Vec<Option<Op>>,
+    /// The registers that take the function's results to its one `ret`.
+    results: Vec<(Type, Operand)>,
     lines: Lines<'a>,
     body: String,
 }
@@ -49,6 +51,7 @@ impl<'a> FunctionEmitter<'a> {
             branches: 0,
             definitions,
             joined_roots: roots::joined(function, layout.module.fast_math),
+            results: Vec::new(),
             lines: Lines::new(layout.module),
             body: String::new(),
         };
@@ -56,6 +59,7 @@ impl<'a> FunctionEmitter<'a> {
             if id == layout.module.entry { emitter.start_kernel() } else { emitter.start(id) };
         emitter.locate_variables(id);
         emitter.block(&function.body, &[], None)?;
+        emitter.end();
         Ok(format!("{signature}\n{{\n{}\n{}}}\n", emitter.registers.declarations(), emitter.body))
     }
 
@@ -130,6 +134,10 @@ impl<'a> FunctionEmitter<'a> {
             put!(self, "ld.param.b64 %{name}, [arguments+{}]", 8 * slot);
         }
         self.load_slots("arguments", addresses.len(), &self.function.params);
+        for &ty in &self.function.results {
+            let ty = if ty == Type::Bool { Type::I32 } else { ty };
+            self.results.push((ty, self.registers.temporary(ty)));
+        }
         let arguments = slots("arguments", addresses.len() + self.function.params.len());
         let results = slots("results", self.function.results.len());
         let results = results.map(|results| format!("({results}) ")).unwrap_or_default();
@@ -168,22 +176,34 @@ impl<'a> FunctionEmitter<'a> {
         for (slot, name) in addresses.iter().enumerate() {
             put!(self, "st.param.b64 [sent+{}], %{name}", 8 * slot);
         }
-        self.store_slots("sent", addresses.len(), args);
+        for (slot, &value) in (addresses.len()..).zip(args) {
+            let (ty, operand) = self.storable(value);
+            put!(self, "st.param.{} [sent+{}], {operand}", storage(ty), 8 * slot);
+        }
         put!(self, "call {received}{}, ({sent})", layout.function_name(callee));
         self.load_slots("received", 0, results);
         self.body.push_str("\t}\n");
     }
 
     pub(super) fn leave(&mut self, results: &[Value]) {
-        self.store_slots("results", 0, results);
-        put!(self, "ret");
+        for (&value, (_, register)) in results.iter().zip(self.results.clone()) {
+            let (ty, operand) = self.storable(value);
+            put!(self, "mov.{} {register}, {operand}", storage(ty));
+        }
+        put!(self, "{}", if results.is_empty() { "ret" } else { "bra $return" });
     }
 
-    fn store_slots(&mut self, array: &str, first: usize, values: &[Value]) {
-        for (slot, &value) in (first..).zip(values) {
-            let (ty, operand) = self.storable(value);
-            put!(self, "st.param.{} [{array}+{}], {operand}", storage(ty), 8 * slot);
+    /// Results are passed in one place. Where a branch passes one that is the same for a whole
+    /// warp, ptxas lets the other branch overwrite it.
+    fn end(&mut self) {
+        if self.results.is_empty() {
+            return;
         }
+        self.label("$return");
+        for (slot, (ty, register)) in std::mem::take(&mut self.results).into_iter().enumerate() {
+            put!(self, "st.param.{} [results+{}], {register}", storage(ty), 8 * slot);
+        }
+        put!(self, "ret");
     }
 
     fn load_slots(&mut self, array: &str, first: usize, values: &[Value]) {

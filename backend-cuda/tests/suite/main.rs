@@ -36,6 +36,16 @@ fn threads_that_leave_a_loop_early_do_not_disturb_the_rest() {
 }
 
 #[test]
+fn one_branch_of_a_function_does_not_change_the_result_of_another() {
+    on_each_backend!(|backend| testing::check_random(backend, 41_000_179..41_000_180));
+}
+
+#[test]
+fn chains_of_operations() {
+    on_each_backend!(|backend| testing::check_chains(backend, 0..1));
+}
+
+#[test]
 fn optimised_random_modules() {
     on_each_backend!(|backend| testing::check_random_with(
         backend,
