@@ -8,6 +8,7 @@
 //!   not to. `helpers` explains how [`Dialect::hides_floats`] stops the others.
 
 mod access;
+mod disguise;
 mod function;
 mod helpers;
 mod memory;

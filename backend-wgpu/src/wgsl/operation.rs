@@ -1,5 +1,6 @@
 //! Constants and pure operations.
 
+use super::disguise::{hidden, hides_amount, hides_operand, unsaturable, whole};
 use super::function::FunctionWriter;
 use super::helpers::{Helper, integer_suffix};
 use super::{not_legal, signed_name, type_name};
@@ -157,12 +158,15 @@ impl FunctionWriter<'_> {
         b: Value,
     ) -> Result<String, DriverError> {
         let (u, i) = (type_name(ty), signed_name(ty));
-        let constant = self.function.as_constant(b);
+        let [first, constant] = [a, b].map(|value| self.function.as_constant(value));
         let (a, b) = self.operands(a, b);
-        let amount = || match constant {
-            // NVIDIA's Vulkan driver (580) makes zero of what it sees to swap the bytes of a `u16`.
-            Some(8) if op != Binary::Shl => "(8u | launch.zero)".to_owned(),
-            Some(amount) => format!("{}u", amount % u64::from(ty.bits())),
+        let [a, b] = [(a, first), (b, constant)].map(|(text, bits)| match bits {
+            Some(bits) if hides_operand(op, ty, bits) => hidden(ty, &text),
+            _ => text,
+        });
+        let amount = || match constant.map(|amount| amount % u64::from(ty.bits())) {
+            Some(amount) if hides_amount(op, amount) => hidden(Type::I32, &format!("{amount}u")),
+            Some(amount) => format!("{amount}u"),
             None if ty == Type::I64 => format!("(u32({b}) & 63u)"),
             None => format!("({b} & 31u)"),
         };
@@ -173,10 +177,12 @@ impl FunctionWriter<'_> {
             // This never runs, but WGSL refuses a divisor that it can see to be zero.
             Binary::DivU | Binary::DivS | Binary::RemU | Binary::RemS if constant == Some(0) => a,
             Binary::DivU => format!("{a} / {b}"),
+            Binary::RemU if constant == Some(2) => {
+                format!("{a} & {}", hidden(ty, &format!("{u}(1)")))
+            }
             Binary::RemU => format!("{a} % {b}"),
-            // That driver also loses the sign of a dividend that it knows to fit 16 bits.
-            Binary::DivS => format!("{u}({i}({a} | {u}(launch.zero)) / {i}({b}))"),
-            Binary::RemS => format!("{u}({i}({a} | {u}(launch.zero)) % {i}({b}))"),
+            Binary::DivS => format!("{u}({i}{} / {i}({b}))", hidden(ty, &a)),
+            Binary::RemS => format!("{u}({i}{} % {i}({b}))", hidden(ty, &a)),
             Binary::And => format!("{a} & {b}"),
             Binary::Or => format!("{a} | {b}"),
             Binary::Xor if ty == Type::Bool => format!("{a} != {b}"),
@@ -229,15 +235,12 @@ impl FunctionWriter<'_> {
             }
             Convert::SignExtend => format!("u64(i64(i32({a})))"),
             Convert::FromSigned => format!("{t}({}({a}))", signed_name(from)),
+            Convert::ToUnsigned if (from, to) == (Type::F32, Type::I64) => {
+                whole(&self.helpers.call(Helper::ToUnsigned(to), from, a))
+            }
             Convert::ToUnsigned => self.helpers.call(Helper::ToUnsigned(to), from, a),
             Convert::ToSigned => self.helpers.call(Helper::ToSigned(to), from, a),
             Convert::Bitcast => format!("bitcast<{t}>({a})"),
         }
     }
-}
-
-/// NVIDIA's Vulkan driver (580) turns a `u64` sum or difference that a comparison clamps into a
-/// saturating one, and gets its upper half wrong. This hides which value is being compared.
-fn unsaturable(ty: Type, expression: String) -> String {
-    if ty == Type::I64 { format!("({expression} | u64(launch.zero))") } else { expression }
 }

@@ -1,6 +1,7 @@
 //! The upper half of a product, from ordinary multiplications.
 
 use super::rewrite;
+use crate::interpret::evaluate;
 use crate::ir::{Binary, Builder, Convert, Inst, Module, Op, Type, Value};
 
 /// Removes `MulHighU` and `MulHighS` of one type. With `widen`, those of `I32` may use `I64`.
@@ -30,8 +31,16 @@ fn widened(b: &mut Builder, signed: bool, x: Value, y: Value) -> Value {
 fn from_halves(b: &mut Builder, signed: bool, x: Value, y: Value) -> Value {
     let half = u64::from(b.ty(x).bits() / 2);
     let shift = if signed { Binary::ShrS } else { Binary::ShrU };
+    // A constant's digits are constants, since an emitter may have to look at them.
+    let digit = |b: &mut Builder, op, value, with| {
+        let ty = b.ty(value);
+        match b.function.as_constant(value).and_then(|bits| evaluate::binary(op, ty, bits, with)) {
+            Some(bits) => b.constant(ty, bits),
+            None => b.binary_with(op, value, with),
+        }
+    };
     let digits = |b: &mut Builder, value| {
-        (b.binary_with(Binary::And, value, (1 << half) - 1), b.binary_with(shift, value, half))
+        (digit(b, Binary::And, value, (1 << half) - 1), digit(b, shift, value, half))
     };
     let multiply_add = |b: &mut Builder, x, y, addend| {
         let product = b.binary(Binary::Mul, x, y);
