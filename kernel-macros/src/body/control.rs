@@ -71,7 +71,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn block(&mut self, block: &mut Block, cast: Option<SiteId>) -> tree::Block {
-        let has_items = self.enter_items(block);
+        let (has_items, mut batches) = (self.enter_items(block), self.start_batches());
         let walked = self.scoped(|walker| {
             let mut walked = tree::Block { statements: Vec::new(), tail: None };
             let count = block.stmts.len();
@@ -93,9 +93,11 @@ impl Walker<'_> {
                     }
                     Stmt::Item(_) | Stmt::Macro(_) => {}
                 }
+                walker.batch_after(position, &mut batches);
             }
             walked
         });
+        batches.declare_in(block);
         if has_items {
             self.inner_items.pop();
         }

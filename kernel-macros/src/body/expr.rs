@@ -189,7 +189,7 @@ impl Walker<'_> {
             && super::variant::may_be_renamed(&path)
         {
             *constructor =
-                self.slots.last().cloned().and_then(|slot| self.variant_site(&path, &slot));
+                self.slots.latest.clone().and_then(|slot| self.variant_site(&path, &slot));
         }
         built
     }

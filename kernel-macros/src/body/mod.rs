@@ -9,6 +9,7 @@ pub(crate) mod macros;
 mod operator;
 mod pattern;
 mod scope;
+mod slots;
 mod unsupported;
 mod variant;
 
@@ -18,6 +19,7 @@ use anykern_syntax::{Encode, ExprKind, Line, SiteId};
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use scope::Scope;
+use slots::Slots;
 use syn::{Block, Error, FnArg, Ident, Item, Pat, ReturnType, Signature, Stmt, Type, parse_quote};
 
 struct Walker<'a> {
@@ -27,7 +29,7 @@ struct Walker<'a> {
     primitive_impl: Option<(&'a Ident, &'a Type)>,
     scope: Scope,
     files: Vec<String>,
-    slots: Vec<Ident>,
+    slots: Slots,
     /// For each site, the expression that reads it after the witness.
     sites: Vec<TokenStream>,
     /// The items of the enclosing inner blocks, which a site must declare again to see them.
@@ -78,16 +80,21 @@ pub(crate) fn definition_after(
     }
     let rivals = call::rivals(ak, &walker.probed);
     let Walker { slots, sites, assertions, probes, .. } = walker;
+    let [slots, batches] = slots.declarations(ak);
     let (tree, output, constants) = (encoded(&function), &signature.output, constants());
     quote!({
         use #ak::stubs::*;
         #(#items)*
-        #(let #slots = #ak::Slot::NEW;)*
+        #slots
         // Unreachable code is type-checked, but not borrow-checked.
         '__witness: {
             break '__witness;
             #assertions
             let _ = |#(#params),*| #output { loop {}; #prologue #block };
+        }
+        #batches
+        '__probes: {
+            break '__probes;
             { #rivals #probes }
         }
         let mut #constants = #ak::Constants::default();
@@ -130,7 +137,7 @@ impl<'a> Walker<'a> {
             primitive_impl: None,
             scope: Scope::default(),
             files: Vec::new(),
-            slots: Vec::new(),
+            slots: Slots::default(),
             sites: Vec::new(),
             inner_items: Vec::new(),
             assertions: TokenStream::new(),
@@ -201,12 +208,6 @@ impl<'a> Walker<'a> {
             token
         };
         tokens.map(place).collect()
-    }
-
-    fn slot(&mut self, at: Span) -> Ident {
-        let slot = names::hidden(&format!("__slot{}", self.slots.len()), at);
-        self.slots.push(slot.clone());
-        slot
     }
 
     /// Adds a site that `read`, a function of `anykern::__private` with its arguments, gives.
