@@ -60,7 +60,7 @@ impl Run {
 unsafe fn encode<T: DeviceType>(start: *mut u8, run: Run, bytes: &mut [u8]) {
     for nth in 0..run.len {
         // SAFETY: the caller's promise.
-        unsafe { &*run.element::<T>(start, nth) }.encode(&mut bytes[nth * T::LAYOUT.size..]);
+        unsafe { &*run.element::<T>(start, nth) }.__encode(&mut bytes[nth * T::LAYOUT.size..]);
     }
 }
 
@@ -77,7 +77,7 @@ unsafe fn decode<T: DeviceType>(start: *mut u8, run: Run, bytes: &[u8]) -> Resul
 
 /// Reads the value at the start of `bytes`, which is element `index` of its array.
 pub fn decode_one<T: DeviceType>(bytes: &[u8], index: usize) -> Result<T> {
-    T::decode(bytes).ok_or_else(|| Error::InvalidValue { ty: type_name::<T>(), index })
+    T::__decode(bytes).ok_or_else(|| Error::InvalidValue { ty: type_name::<T>(), index })
 }
 
 /// A `&[T]` or a `&mut [T]`, or another library's borrow of an array.

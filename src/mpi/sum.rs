@@ -48,7 +48,7 @@ impl Cluster {
                 algo::sum(&block.slice(..)?.__regrouped::<T>().expect("it has whole elements"))
             };
             if own.contains(&subtree.start) {
-                trouble.attempt(|| sum().map(|sum| sum.encode(found)));
+                trouble.attempt(|| sum().map(|sum| sum.__encode(found)));
             }
         }
         trouble.settle(self)?;
@@ -85,7 +85,7 @@ impl Cluster {
         let own = self.agree((!part.is_empty()).then(|| pick(part)).transpose())?;
         let size = <Option<T> as crate::DeviceType>::LAYOUT.size;
         let (mut bytes, mut all) = (vec![0u8; size], vec![0u8; size * self.ranks()]);
-        crate::DeviceType::encode(&own, &mut bytes);
+        crate::DeviceType::__encode(&own, &mut bytes);
         self.membership.peers().all_gather_into(&bytes, &mut all);
 
         let found = all.chunks(size).filter_map(|bytes| decode_one(bytes, 0).transpose());

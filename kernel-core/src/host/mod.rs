@@ -4,7 +4,7 @@
 //! right in any process whose module has the same numbers.
 //!
 //! Arguments and results cross as 32-bit words: one for each [cell](DataType::cells), or two, the
-//! low one first. Values are rebuilt by [`DeviceType::decode`], so no bits make an invalid one.
+//! low one first. Values are rebuilt by [`DeviceType::__decode`], so no bits make an invalid one.
 
 mod failure;
 mod journal;
@@ -150,11 +150,11 @@ pub(crate) fn register<A: DeviceType, R: DeviceType>(
         arguments: Words::of::<A>(),
         result: Words::of::<R>(),
         body: Box::new(move |arguments, result| {
-            A::decode(arguments).map(|arguments| body(arguments).encode(result))
+            A::__decode(arguments).map(|arguments| body(arguments).__encode(result))
         }),
         normalise: |bytes| {
             let mut normal = vec![0; bytes.len()];
-            A::decode(bytes)?.encode(&mut normal);
+            A::__decode(bytes)?.__encode(&mut normal);
             Some(normal)
         },
     });

@@ -32,7 +32,8 @@ impl<T: DeviceType> Shareable for T {
     }
 
     fn __zeroed() -> T {
-        T::decode(&vec![0; T::LAYOUT.size]).expect("zeros are `false`, and an enum's first variant")
+        T::__decode(&vec![0; T::LAYOUT.size])
+            .expect("zeros are `false`, and an enum's first variant")
     }
 }
 

@@ -25,21 +25,21 @@ pub unsafe trait DeviceType: Copy + Send + Sync + Data + 'static {
     const LAYOUT: Layout;
 
     #[doc(hidden)]
-    fn structure() -> Structure;
+    fn __structure() -> Structure;
 
     /// Writes the value to the start of `bytes`, and leaves padding and other variants alone.
     #[doc(hidden)]
-    fn encode(&self, bytes: &mut [u8]);
+    fn __encode(&self, bytes: &mut [u8]);
 
     /// Reads a value from the start of `bytes`, unless a `bool` or a tag there is invalid.
     #[doc(hidden)]
-    fn decode(bytes: &[u8]) -> Option<Self>;
+    fn __decode(bytes: &[u8]) -> Option<Self>;
 }
 
 impl DataType {
     /// The description of `T`.
     pub fn of<T: DeviceType>() -> DataType {
-        DataType { layout: T::LAYOUT, structure: T::structure() }
+        DataType { layout: T::LAYOUT, structure: T::__structure() }
     }
 }
 
@@ -56,17 +56,17 @@ macro_rules! numbers {
         unsafe impl DeviceType for $ty {
             const LAYOUT: Layout = Layout::number::<$ty>(size_of::<$stored>());
 
-            fn structure() -> Structure {
+            fn __structure() -> Structure {
                 Structure::Primitive(Primitive::$primitive)
             }
 
             #[inline]
-            fn encode(&self, bytes: &mut [u8]) {
+            fn __encode(&self, bytes: &mut [u8]) {
                 bytes[..size_of::<$stored>()].copy_from_slice(&(*self as $stored).to_le_bytes());
             }
 
             #[inline]
-            fn decode(bytes: &[u8]) -> Option<Self> {
+            fn __decode(bytes: &[u8]) -> Option<Self> {
                 <$stored>::from_le_bytes(*bytes.first_chunk()?).try_into().ok()
             }
         }
@@ -83,17 +83,17 @@ numbers! {
 unsafe impl DeviceType for bool {
     const LAYOUT: Layout = Layout::BOOL;
 
-    fn structure() -> Structure {
+    fn __structure() -> Structure {
         Structure::Primitive(Primitive::Bool)
     }
 
     #[inline]
-    fn encode(&self, bytes: &mut [u8]) {
+    fn __encode(&self, bytes: &mut [u8]) {
         bytes[0] = u8::from(*self);
     }
 
     #[inline]
-    fn decode(bytes: &[u8]) -> Option<Self> {
+    fn __decode(bytes: &[u8]) -> Option<Self> {
         (bytes[0] < 2).then_some(bytes[0] == 1)
     }
 }
@@ -102,19 +102,19 @@ unsafe impl DeviceType for bool {
 unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     const LAYOUT: Layout = T::LAYOUT.array(N);
 
-    fn structure() -> Structure {
+    fn __structure() -> Structure {
         Structure::Array(Arc::new(DataType::of::<T>()), N)
     }
 
-    fn encode(&self, bytes: &mut [u8]) {
+    fn __encode(&self, bytes: &mut [u8]) {
         for (i, element) in self.iter().enumerate() {
-            element.encode(&mut bytes[i * T::LAYOUT.size..]);
+            element.__encode(&mut bytes[i * T::LAYOUT.size..]);
         }
     }
 
-    fn decode(bytes: &[u8]) -> Option<Self> {
+    fn __decode(bytes: &[u8]) -> Option<Self> {
         let elements: [Option<T>; N] =
-            std::array::from_fn(|i| T::decode(&bytes[i * T::LAYOUT.size..]));
+            std::array::from_fn(|i| T::__decode(&bytes[i * T::LAYOUT.size..]));
         elements.iter().all(Option::is_some).then(|| elements.map(Option::unwrap))
     }
 }
@@ -127,22 +127,22 @@ const fn option_layout<T: DeviceType>() -> (Layout, [usize; 2]) {
 unsafe impl<T: DeviceType> DeviceType for Option<T> {
     const LAYOUT: Layout = option_layout::<T>().0;
 
-    fn structure() -> Structure {
+    fn __structure() -> Structure {
         let some = vec![Field::of::<T>(option_layout::<T>().1[1])];
         Structure::Enum(Self::ADT, Arc::new([Vec::new(), some]))
     }
 
-    fn encode(&self, bytes: &mut [u8]) {
-        u32::from(self.is_some()).encode(bytes);
+    fn __encode(&self, bytes: &mut [u8]) {
+        u32::from(self.is_some()).__encode(bytes);
         if let Some(value) = self {
-            value.encode(&mut bytes[const { option_layout::<T>().1[1] }..]);
+            value.__encode(&mut bytes[const { option_layout::<T>().1[1] }..]);
         }
     }
 
-    fn decode(bytes: &[u8]) -> Option<Self> {
-        match u32::decode(bytes)? {
+    fn __decode(bytes: &[u8]) -> Option<Self> {
+        match u32::__decode(bytes)? {
             0 => Some(None),
-            1 => T::decode(&bytes[const { option_layout::<T>().1[1] }..]).map(Some),
+            1 => T::__decode(&bytes[const { option_layout::<T>().1[1] }..]).map(Some),
             _ => None,
         }
     }
@@ -161,19 +161,19 @@ macro_rules! record {
             unsafe impl<$($generic: DeviceType),*> DeviceType for $ty {
                 const LAYOUT: Layout = placed::<$($generic),*>().0;
 
-                fn structure() -> Structure {
+                fn __structure() -> Structure {
                     let offsets = placed::<$($generic),*>().1;
                     Structure::Record($adt, Arc::new([$(Field::of::<$field_ty>(offsets[$n])),*]))
                 }
 
-                fn encode(&self, bytes: &mut [u8]) {
+                fn __encode(&self, bytes: &mut [u8]) {
                     let offsets = const { placed::<$($generic),*>().1 };
-                    $(self.$field.encode(&mut bytes[offsets[$n]..]);)*
+                    $(self.$field.__encode(&mut bytes[offsets[$n]..]);)*
                 }
 
-                fn decode(bytes: &[u8]) -> Option<Self> {
+                fn __decode(bytes: &[u8]) -> Option<Self> {
                     let offsets = const { placed::<$($generic),*>().1 };
-                    $(let $value = <$field_ty>::decode(&bytes[offsets[$n]..])?;)*
+                    $(let $value = <$field_ty>::__decode(&bytes[offsets[$n]..])?;)*
                     Some($build)
                 }
             }

@@ -94,13 +94,13 @@ impl<F> Data for Named<F> {
 unsafe impl<F: 'static> DeviceType for Named<F> {
     const LAYOUT: Layout = <()>::LAYOUT;
 
-    fn structure() -> Structure {
-        <()>::structure()
+    fn __structure() -> Structure {
+        <()>::__structure()
     }
 
-    fn encode(&self, _: &mut [u8]) {}
+    fn __encode(&self, _: &mut [u8]) {}
 
-    fn decode(_: &[u8]) -> Option<Self> {
+    fn __decode(_: &[u8]) -> Option<Self> {
         Some(Named(PhantomData))
     }
 }

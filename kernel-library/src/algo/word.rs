@@ -62,7 +62,7 @@ pub(super) struct Format {
 
 impl Format {
     pub(super) fn of<T: Number>() -> Format {
-        let Structure::Primitive(number) = T::structure() else { unreachable!("it is a number") };
+        let Structure::Primitive(number) = T::__structure() else { unreachable!("it is a number") };
         let top = 1 << (number.bits() - 1);
         Format {
             sign: if number.is_signed() || number.is_float() { top } else { 0 },

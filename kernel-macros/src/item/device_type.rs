@@ -43,13 +43,13 @@ pub(crate) fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         let (types, variables) = (variant.types().collect::<Vec<_>>(), variant.variables());
         described.push(quote!([#(#ak::Field::of::<#types>(#offsets)),*].into()));
         let pattern = variant.with(&variables);
-        let write_tag = is_enum.then(|| quote!(#ak::DeviceType::encode(&#tag, __bytes);));
+        let write_tag = is_enum.then(|| quote!(#ak::DeviceType::__encode(&#tag, __bytes);));
         encoders.push(quote!(#pattern => {
             #write_tag
-            #(#ak::DeviceType::encode(&#variables, &mut __bytes[#offsets..]);)*
+            #(#ak::DeviceType::__encode(&#variables, &mut __bytes[#offsets..]);)*
         }));
         let decoded: Vec<_> =
-            offsets.iter().map(|at| quote!(#ak::DeviceType::decode(&__bytes[#at..])?)).collect();
+            offsets.iter().map(|at| quote!(#ak::DeviceType::__decode(&__bytes[#at..])?)).collect();
         let value = variant.with(&decoded);
         decoders.push(quote!(#tag => ::core::option::Option::Some(#value),));
     }
@@ -57,7 +57,7 @@ pub(crate) fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (structure, tag) = if is_enum {
         (
             quote!(Enum(#adt, [#(#described),*].into())),
-            quote!(<u32 as #ak::DeviceType>::decode(__bytes)?),
+            quote!(<u32 as #ak::DeviceType>::__decode(__bytes)?),
         )
     } else {
         (quote!(Record(::core::option::Option::Some(#adt), #(#described)*)), quote!(0u32))
@@ -77,17 +77,17 @@ pub(crate) fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         unsafe impl #impl_generics #ak::DeviceType for #name #arguments #where_clause {
             const LAYOUT: #ak::Layout = Self::__PLACED.0;
 
-            fn structure() -> #ak::Structure {
+            fn __structure() -> #ak::Structure {
                 #ak::Structure::#structure
             }
 
             #[inline]
-            fn encode(&self, __bytes: &mut [u8]) {
+            fn __encode(&self, __bytes: &mut [u8]) {
                 match *self { #(#encoders)* }
             }
 
             #[inline]
-            fn decode(__bytes: &[u8]) -> ::core::option::Option<Self> {
+            fn __decode(__bytes: &[u8]) -> ::core::option::Option<Self> {
                 match #tag { #(#decoders)* _ => ::core::option::Option::None }
             }
         }

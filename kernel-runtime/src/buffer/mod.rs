@@ -78,7 +78,7 @@ impl Device {
     ) -> Result<Buffer<T, N>> {
         let buffer = Buffer::unspecified(self, shape::to_array(shape))?;
         let mut bytes = vec![0; T::LAYOUT.size];
-        value.encode(&mut bytes);
+        value.__encode(&mut bytes);
         buffer.region().fill(&bytes)?;
         Ok(buffer)
     }

@@ -169,7 +169,7 @@ impl Launch {
         arguments: &mut [Argument<'_>],
     ) -> Result<R> {
         let mut total: SmallVec<[u8; 128]> = smallvec![0; R::LAYOUT.size];
-        identity.encode(&mut total);
+        identity.__encode(&mut total);
         let mut launch = self.clone();
         if function.calls_host() {
             let given = self.given_device(arguments);

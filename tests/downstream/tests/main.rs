@@ -66,6 +66,22 @@ fn another_crates_host_function_can_be_called() {
 }
 
 #[test]
+fn the_prelude_hides_no_method_of_a_serialiser() {
+    trait Codec: Sized {
+        fn encode(&self) -> u8 {
+            7
+        }
+
+        fn decode(_: u8) -> Option<Self> {
+            None
+        }
+    }
+
+    impl Codec for u32 {}
+    assert_eq!(u32::decode(1_u32.encode()), None);
+}
+
+#[test]
 fn each_mistake_has_its_error() {
     trybuild::TestCases::new().compile_fail("tests/errors/*.rs");
 }

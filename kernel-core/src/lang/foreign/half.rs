@@ -56,19 +56,19 @@ macro_rules! halves {
         unsafe impl DeviceType for $ty {
             const LAYOUT: Layout = Layout::number::<$ty>(2);
 
-            fn structure() -> Structure {
+            fn __structure() -> Structure {
                 let bits = Field { offset: 0, ty: DataType::of::<u16>() };
                 Structure::Record(Some(Self::ADT), Arc::new([bits]))
             }
 
             #[inline]
-            fn encode(&self, bytes: &mut [u8]) {
-                self.to_bits().encode(bytes);
+            fn __encode(&self, bytes: &mut [u8]) {
+                self.to_bits().__encode(bytes);
             }
 
             #[inline]
-            fn decode(bytes: &[u8]) -> Option<Self> {
-                u16::decode(bytes).map(Self::from_bits)
+            fn __decode(bytes: &[u8]) -> Option<Self> {
+                u16::__decode(bytes).map(Self::from_bits)
             }
         }
 

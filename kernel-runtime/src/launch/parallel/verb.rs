@@ -65,7 +65,7 @@ macro_rules! reductions {
             }
 
             fn skipped() -> Option<Datum> {
-                R::decode(&vec![0; R::LAYOUT.size]).map(|zero| zero.__datum()).map($skipped)
+                R::__decode(&vec![0; R::LAYOUT.size]).map(|zero| zero.__datum()).map($skipped)
             }
 
             fn apply<K: KernelSource>(launch: &Launch, arguments: &mut [Argument<'_>]) -> Result<R> {

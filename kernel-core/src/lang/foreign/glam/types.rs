@@ -87,18 +87,18 @@ macro_rules! stored {
             const LAYOUT: Layout = layout::<$ty, $part, $len>();
 
             #[inline]
-            fn structure() -> Structure {
+            fn __structure() -> Structure {
                 structure::<$part>(Self::ADT)
             }
 
             #[inline]
-            fn encode(&self, bytes: &mut [u8]) {
-                [$(self.$field),*].encode(bytes);
+            fn __encode(&self, bytes: &mut [u8]) {
+                [$(self.$field),*].__encode(bytes);
             }
 
             #[inline]
-            fn decode(bytes: &[u8]) -> Option<Self> {
-                let [$($field),*] = <[$part; $len]>::decode(bytes)?;
+            fn __decode(bytes: &[u8]) -> Option<Self> {
+                let [$($field),*] = <[$part; $len]>::__decode(bytes)?;
                 Some($ty::$build($($field),*))
             }
         }

@@ -54,16 +54,16 @@ impl<T: Data + nalgebra::Scalar, const D: usize> Data for Point<T, D> {
 unsafe impl<T: DeviceType, const R: usize, const C: usize> DeviceType for SMatrix<T, R, C> {
     const LAYOUT: Layout = Layout::of_struct::<Self, 1>([<[[T; R]; C]>::LAYOUT], [0]).0;
 
-    fn structure() -> Structure {
+    fn __structure() -> Structure {
         Structure::Record(Some(Self::ADT), Arc::new([Field::of::<[[T; R]; C]>(0)]))
     }
 
-    fn encode(&self, bytes: &mut [u8]) {
-        self.data.0.encode(bytes);
+    fn __encode(&self, bytes: &mut [u8]) {
+        self.data.0.__encode(bytes);
     }
 
-    fn decode(bytes: &[u8]) -> Option<Self> {
-        DeviceType::decode(bytes).map(|columns| Self::from_array_storage(ArrayStorage(columns)))
+    fn __decode(bytes: &[u8]) -> Option<Self> {
+        DeviceType::__decode(bytes).map(|columns| Self::from_array_storage(ArrayStorage(columns)))
     }
 }
 
@@ -71,16 +71,16 @@ unsafe impl<T: DeviceType, const R: usize, const C: usize> DeviceType for SMatri
 unsafe impl<T: DeviceType + nalgebra::Scalar, const D: usize> DeviceType for Point<T, D> {
     const LAYOUT: Layout = Layout::of_struct::<Self, 1>([SVector::<T, D>::LAYOUT], [0]).0;
 
-    fn structure() -> Structure {
+    fn __structure() -> Structure {
         Structure::Record(Some(Self::ADT), Arc::new([Field::of::<SVector<T, D>>(0)]))
     }
 
-    fn encode(&self, bytes: &mut [u8]) {
-        self.coords.encode(bytes);
+    fn __encode(&self, bytes: &mut [u8]) {
+        self.coords.__encode(bytes);
     }
 
-    fn decode(bytes: &[u8]) -> Option<Self> {
-        DeviceType::decode(bytes).map(|coords| Point { coords })
+    fn __decode(bytes: &[u8]) -> Option<Self> {
+        DeviceType::__decode(bytes).map(|coords| Point { coords })
     }
 }
 
