@@ -51,7 +51,7 @@ pub mod stubs {
     pub use super::bytes::ByteMethods;
     pub use super::complex::ComplexMethods;
     pub use super::float::FloatMethods;
-    #[allow(unused_imports, reason = "it is empty without features")]
+    #[allow(unused_imports, unreachable_pub, reason = "it is empty without features")]
     pub use super::foreign::stubs::*;
     pub use super::group::GroupMethods;
     pub use super::integer::{BoolMethods, IntegerMethods, SignedMethods, UnsignedMethods};
