@@ -70,6 +70,7 @@ pub use anykern_runtime::{Repeats, UnifiedBuffer, UnifiedSlice, UnifiedSliceMut}
 
 /// What most programs need.
 pub mod prelude {
+    #[doc(no_inline)]
     pub use crate::{
         Atomic, Buffer, Device, DeviceType, Thread, View, ViewMut, device, host, kernel,
     };

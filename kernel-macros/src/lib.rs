@@ -78,7 +78,7 @@ pub fn device(options: TokenStream, input: TokenStream) -> TokenStream {
 /// It takes and returns `DeviceType`s, never references. Each thread that reaches a call makes it
 /// once, on any of the host's threads, and a panic in it is the launch's error. A launch on host
 /// arrays with no device picks the CPU for such a kernel, and other devices refuse it. The manual's
-/// page is `docs/host-functions.md`.
+/// page is "Host functions".
 ///
 /// `#[host(crate = path)]` names anykern where the dependency has been renamed.
 #[proc_macro_attribute]

@@ -1,7 +1,7 @@
 //! Turns a kernel's trees into a thread module.
 //!
-//! The lowering runs the tree as an interpreter would, but on [`Value`]s whose scalars are values
-//! of the IR. Types need no inference, since every value shows its own. References are [`Place`]s,
+//! The lowering runs the tree as an interpreter would, but on `Value`s whose scalars are values
+//! of the IR. Types need no inference, since every value shows its own. References are `Place`s,
 //! so the IR needs no pointers. Mutable variables are private memories, which a pass promotes.
 //!
 //! Closures and the methods in [`lang`](crate::lang) are inlined. A `#[device]` function becomes

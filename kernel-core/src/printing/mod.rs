@@ -5,7 +5,7 @@
 //! shown. So when all threads print, the part that survives is that of the first ones, whatever the
 //! order in which they ran.
 //!
-//! A record is its [`mark`], the thread's index, and the values of its site. A number of 64 bits
+//! A record is its `mark`, the thread's index, and the values of its site. A number of 64 bits
 //! takes two words. A zero follows the last record of a tier that has overflowed.
 
 mod format;

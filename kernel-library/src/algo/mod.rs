@@ -1,7 +1,7 @@
 //! Reductions, scans, sorts, filters, histograms, gathers and scatters.
 //!
 //! Each takes the same arrays as a launch, runs where a launch would, and gives the same bits on every
-//! device. An array with several axes counts as one row. The manual's page is `docs/algo.md`.
+//! device. An array with several axes counts as one row. The manual has more, under "Algorithms".
 //!
 //! ```
 //! # use anykern_library::algo;

@@ -2,7 +2,7 @@
 //!
 //! [`Rng`] is a generator for one thread, and [`fill_uniform`] and its siblings fill whole arrays.
 //! All come from [`philox4x32`]. They are for simulation, and not for cryptography. The manual's
-//! page `docs/random.md` defines the streams.
+//! page "Random numbers" defines the streams.
 
 mod fill;
 mod generator;

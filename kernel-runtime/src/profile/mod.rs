@@ -1,7 +1,7 @@
-//! The profiler. Launches, copies and compilations tell it of themselves through [`hooks`].
+//! The profiler. Launches, copies and compilations tell it of themselves through `hooks`.
 //!
-//! The figures go into one [`Ledger`], whose size is bounded however long the program runs. A
-//! launch waits in its device's [`lane`] until the driver's timer is read.
+//! The figures go into one `Ledger`, whose size is bounded however long the program runs. A
+//! launch waits in its device's `lane` until the driver's timer is read.
 
 mod exit;
 mod hooks;
