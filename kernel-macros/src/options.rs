@@ -1,7 +1,8 @@
 //! What stands in the parentheses of an attribute.
 
+use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::parse::Parser;
 use syn::{Ident, Path, parse_quote};
 
@@ -15,7 +16,12 @@ pub(crate) struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { root: parse_quote!(::anykern), fast_math: false, specialise: Vec::new() }
+        // The dependency may be renamed. Our own crates have none, and call themselves `anykern`.
+        let name = match crate_name("anykern") {
+            Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+            _ => format_ident!("anykern"),
+        };
+        Options { root: parse_quote!(::#name), fast_math: false, specialise: Vec::new() }
     }
 }
 
