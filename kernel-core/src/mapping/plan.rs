@@ -346,15 +346,24 @@ impl Job<'_> {
         }
     }
 
-    /// How many threads of such a group a GPU's thread had best run, for the same reasons.
+    /// How many threads of such a group a hardware thread had best run, for the same reasons.
     fn fellows(self, shape: GroupShape) -> u32 {
         let (Job { profile, capabilities, .. }, axis) = (self, shape.outer_axis());
         let gains = !profile.loops || profile.neighbours[axis].share_loads;
-        if capabilities.lanes || !profile.keeps_in_step || profile.size > SMALL || !gains {
+        let largest = if capabilities.lanes { MEDIUM } else { SMALL };
+        if !profile.keeps_in_step || profile.size > largest || !gains {
             return 1;
         }
-        // What is left must be two whole warps or more.
         let whole = 1 << shape.in_two_axes()[axis].trailing_zeros();
+        if capabilities.lanes {
+            // A core's lanes lie along one row. A short one gives it too little to overlap, and too
+            // little to do between barriers, unless it takes several. Shorter ones share a vector.
+            let width = shape.in_two_axes()[0];
+            let pays = axis == 1 && width >= 8 && self.threads() >= FULL_DEVICE / 4;
+            let rows = power_of_two_below((64 / width).into()).min(4);
+            return if pays { rows.min(whole) } else { 1 };
+        }
+        // What is left must be two whole warps or more.
         let warps = 1 << shape.size().trailing_zeros().saturating_sub(5);
         let most = power_of_two_below((shape.size() / 64).into()).min(4);
         self.spare().min(whole).min(warps).min(most)
