@@ -1,6 +1,7 @@
 //! Lines that varying integers usually follow, and scalar tests that usually settle comparisons.
 //!
-//! `min(i + 1, n - 1)` and `(i + 1) % n` vary, but in all gangs save the last they are `i + 1`.
+//! `min(i + 1, n - 1)` and `(i + 1) % n` vary, but in all gangs save the last they are `i + 1`, and
+//! `i / width` is level in all that lie in one row, as is whatever is computed from it alone.
 //! Such a value keeps both its vectors and its line. An access then tests the line's condition, and
 //! the vectors are only computed in the cold code that needs them.
 
@@ -44,9 +45,15 @@ impl<T: Target> Vectoriser<'_, T> {
     }
 
     fn line_of(&mut self, op: Op, ty: Type, operands: &[Val]) -> Option<Line> {
+        let is_level = |val: &Val| val.line().is_some_and(|line| line.stride == 0);
         match op {
+            _ if operands.iter().all(is_level) => self.line_from_bases(op, ty, operands),
             Op::Select(..) if let Val::Mask(condition) = &operands[0] => {
-                self.follow_one(condition.surely, &operands[1], &operands[2])
+                let (surely, yes, no) = (condition.surely, &operands[1], &operands[2]);
+                match is_level(yes) && is_level(no) {
+                    true => Some(self.follow_either(surely, yes.line()?, no.line()?)),
+                    false => self.follow_one(surely, yes, no),
+                }
             }
             Op::Binary(op @ (Binary::MinU | Binary::MinS | Binary::MaxU | Binary::MaxS), a, b) => {
                 let less = if matches!(op, Binary::MinU | Binary::MaxU) {
@@ -72,22 +79,35 @@ impl<T: Target> Vectoriser<'_, T> {
                 let divisor = Src::Imm(1 << (amount % u64::from(ty.bits())));
                 Some(self.divide_line(&operands[0], divisor)?[0])
             }
-            _ => {
-                let lines = operands.iter().map(Val::line).collect::<Option<Vec<_>>>()?;
-                let stride = |value: Value| match &self.values[value.index()] {
-                    Some(val) => Some(val.line()?.stride),
-                    None => Some(0),
-                };
-                // A division by what a line only may hold could fault.
-                let stride =
-                    stride_of(self.function, op, ty, stride).filter(|_| !is_division(op))?;
-                let mut holds = lines.iter().fold(TRUE, |all, line| self.both(all, line.holds));
-                if let Op::Convert(op @ (Convert::ZeroExtend | Convert::SignExtend), a) = op {
-                    holds = self.unwrapped(a, op == Convert::SignExtend)?.holds;
-                }
-                Some(Line { base: self.on_bases(op, ty, operands), stride, holds })
-            }
+            _ => self.line_from_bases(op, ty, operands),
         }
+    }
+
+    /// The line of an operation that keeps lanes an equal distance apart.
+    fn line_from_bases(&mut self, op: Op, ty: Type, operands: &[Val]) -> Option<Line> {
+        let lines = operands.iter().map(Val::line).collect::<Option<Vec<_>>>()?;
+        let stride = |value: Value| match &self.values[value.index()] {
+            Some(val) => Some(val.line()?.stride),
+            None => Some(0),
+        };
+        let stride = stride_of(self.function, op, ty, stride)?;
+        // A division by what a line only may hold could fault. That by a constant multiplies.
+        if is_division(op) && !matches!(operands[1].as_uniform(), Some(Src::Imm(1..))) {
+            return None;
+        }
+        let mut holds = lines.iter().fold(TRUE, |all, line| self.both(all, line.holds));
+        if let Op::Convert(op @ (Convert::ZeroExtend | Convert::SignExtend), a) = op {
+            holds = self.unwrapped(a, op == Convert::SignExtend)?.holds;
+        }
+        Some(Line { base: self.on_bases(op, ty, operands), stride, holds })
+    }
+
+    /// The line of a choice between two of one stride, which holds if all lanes choose alike.
+    fn follow_either(&mut self, surely: [Src; 2], yes: Line, no: Line) -> Line {
+        let agree = self.t.scalar_binary(Binary::Or, Type::Bool, surely[0], surely[1]);
+        let holds = self.both(yes.holds, no.holds);
+        let base = self.t.scalar_select(surely[1], yes.base, no.base);
+        Line { base, holds: self.both(holds, agree), ..yes }
     }
 
     /// The line of a choice between two values: that of one which is not uniform.
