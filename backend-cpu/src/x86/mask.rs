@@ -132,9 +132,8 @@ impl X86 {
 
     /// Repeats the fresh arithmetic that made `yes` under a mask, which saves the blend.
     fn arithmetic_under(&mut self, width: Width, mask: Src, yes: Src, no: Src) -> Option<Src> {
-        let (Op { kind: Kind::Plain(code), slots: [Out(_), ..], .. }, srcs) =
-            self.graph.definition(yes)?
-        else {
+        const MASKED: &[Slot] = &[Update(Full), In(Full), Any(Full), Merging];
+        let (Op { kind: Kind::Plain(code), slots, .. }, srcs) = self.graph.definition(yes)? else {
             return None;
         };
         let maskable = width.choose(
@@ -144,6 +143,8 @@ impl X86 {
                 EVEX_Vmulps_zmm_k1z_zmm_zmmm512b32_er,
                 EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32,
                 EVEX_Vpsubd_zmm_k1z_zmm_zmmm512b32,
+                EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
+                EVEX_Vfnmadd231ps_zmm_k1z_zmm_zmmm512b32_er,
             ],
             [
                 EVEX_Vaddpd_zmm_k1z_zmm_zmmm512b64_er,
@@ -151,11 +152,41 @@ impl X86 {
                 EVEX_Vmulpd_zmm_k1z_zmm_zmmm512b64_er,
                 EVEX_Vpaddq_zmm_k1z_zmm_zmmm512b64,
                 EVEX_Vpsubq_zmm_k1z_zmm_zmmm512b64,
+                EVEX_Vfmadd231pd_zmm_k1z_zmm_zmmm512b64_er,
+                EVEX_Vfnmadd231pd_zmm_k1z_zmm_zmmm512b64_er,
             ],
         );
-        let masked = Op::plain(code, &[Update(Full), In(Full), Any(Full), Merging]);
-        (maskable.contains(&code) && srcs.contains(&no) && self.graph.is_local(yes))
-            .then(|| self.pure(masked, &[no, srcs[0], srcs[1], mask]))
+        if !maskable.contains(&code) || !self.graph.is_local(yes) {
+            return None;
+        }
+        let (operands, mask) = match (slots, &srcs[..]) {
+            ([Out(_), ..], &[a, b]) if a == no || b == no => ([a, b], mask),
+            ([Update(_), ..], &[addend, a, b]) if addend == no => ([a, b], mask),
+            (MASKED, &[kept, a, b, own]) if kept == no => {
+                ([a, b], self.combine(MaskOp::And, mask, own))
+            }
+            _ => return None,
+        };
+        Some(self.pure(Op::plain(code, MASKED), &[no, operands[0], operands[1], mask]))
+    }
+
+    /// A choice between the two floats that the mask compares, as the processor's minimum or maximum.
+    fn as_bound(&mut self, width: Width, mask: Src, yes: Src, no: Src) -> Option<Src> {
+        let (op, srcs) = self.graph.definition(mask)?;
+        let compares_floats = self.code(
+            width,
+            [VEX_Vcmpps_ymm_ymm_ymmm256_imm8, VEX_Vcmppd_ymm_ymm_ymmm256_imm8],
+            [EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae, EVEX_Vcmppd_kr_k1_zmm_zmmm512b64_imm8_sae],
+        );
+        if (op.kind, op.byte) != (Kind::Plain(compares_floats), LESS) {
+            return None;
+        }
+        let bound = match srcs[..] {
+            [a, b] | [a, b, Src::ALL_LANES] if (a, b) == (yes, no) => Binary::Min,
+            [a, b] | [a, b, Src::ALL_LANES] if (a, b) == (no, yes) => Binary::Max,
+            _ => return None,
+        };
+        Some(self.bound(bound, width, yes, no))
     }
 
     /// `a + b`, if `b` counts the lanes of a mask: it is 1 in them, and 0 elsewhere.
@@ -174,7 +205,9 @@ impl X86 {
     }
 
     pub(super) fn blend_lanes(&mut self, width: Width, mask: Src, yes: Src, no: Src) -> Src {
-        if let Some(result) = self.arithmetic_under(width, mask, yes, no) {
+        if let Some(result) = (self.as_bound(width, mask, yes, no))
+            .or_else(|| self.arithmetic_under(width, mask, yes, no))
+        {
             return result;
         }
         if let Some(inverse) = self.negated(mask) {

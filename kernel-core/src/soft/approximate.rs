@@ -9,13 +9,15 @@ pub(crate) fn exp2(x: f32) -> f32 {
     let x = if x < -160.0 { -160.0 } else { x };
     let x = if x > 160.0 { 160.0 } else { x };
     let whole = x.round_ties_even();
-    let r = (x - whole) * LN_2;
-    let tail = 1.0 / 24.0 + r * (1.0 / 120.0 + r * (1.0 / 720.0));
-    let series = 1.0 + r * (1.0 + r * (0.5 + r * (1.0 / 6.0 + r * tail)));
-    // In two steps, since the whole power may be out of range where the result is not.
-    let first = whole as i32 >> 1;
-    let scaled = f32::from_bits(series.to_bits().wrapping_add((first << 23) as u32));
-    scaled * f32::from_bits(((whole as i32 - first + 127) << 23) as u32)
+    let r = x - whole;
+    // The least greatest relative error, of 10⁻⁷, among polynomials of this degree that start at 1.
+    let tail = 0.055_507_337 + r * (0.009_671_513 + r * 0.001_326_472_4);
+    let series = 1.0 + r * (LN_2 - 1.8e-7 + r * (0.240_222_42 + r * tail));
+    // In two steps, since the whole power may be out of range where the result is not. The low bits
+    // of the sum count in ones, and hold the exponent's bias twice.
+    let both = (whole + (12_582_912.0 + 254.0)).to_bits();
+    let first = both >> 1;
+    series * f32::from_bits(first << 23) * f32::from_bits(both.wrapping_sub(first) << 23)
 }
 
 /// Subnormals count as zero.
