@@ -10,6 +10,8 @@ use anykern_core::ir::{
     Access, Address, Binary, Builder, Cell, Compare, Convert, Exit, MemoryId, Module, Op, Space,
     Type, Unary, Value,
 };
+use std::panic::resume_unwind;
+use std::thread;
 
 const THREADS: u32 = 64;
 const GROUPS: u32 = 4;
@@ -147,8 +149,26 @@ fn near_tie(precision: u32, seed: u64) -> [u64; 2] {
     [((u128::from(tie) * u128::from(divisor) + 1) / u128::from(modulus)) as u64, divisor]
 }
 
-/// The skills in which the device differs from the interpreter.
+/// The skills in which the device differs from the interpreter. The driver's compiler takes most of
+/// the time, so the types are tried side by side, as far as threads can be had.
 fn failures(device: &Wgpu, types: &[Type]) -> Result<Vec<(Skill, Type)>, DriverError> {
+    thread::scope(|scope| {
+        let start = |&ty: &Type| {
+            let trial = move || failures_in(device, ty);
+            thread::Builder::new().spawn_scoped(scope, trial).map_err(|_| trial)
+        };
+        let mut failed = Vec::new();
+        for trial in types.iter().map(start).collect::<Vec<_>>() {
+            failed.extend(match trial {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic))?,
+                Err(trial) => trial()?,
+            });
+        }
+        Ok(failed)
+    })
+}
+
+fn failures_in(device: &Wgpu, ty: Type) -> Result<Vec<(Skill, Type)>, DriverError> {
     let (mut module, mut b, memory) = start([THREADS, 1, 1]);
     let (group, local) = (b.op(Type::I32, Op::GroupId(0)), b.op(Type::I32, Op::LocalId(0)));
     let first = b.binary_with(Binary::Mul, group, THREADS.into());
@@ -156,18 +176,16 @@ fn failures(device: &Wgpu, types: &[Type]) -> Result<Vec<(Skill, Type)>, DriverE
 
     // A column of 8-byte slots for each operand and each result.
     let (mut slots, mut results) = (Vec::new(), Vec::new());
-    for &ty in types {
-        let mut column = |contents: &dyn Fn(usize) -> u64| {
-            let offset = 8 * slots.len() as u32;
-            slots.extend((0..SAMPLES).map(contents));
-            Address { memory, cell: Cell::of(ty), index, stride: 8, offset }
-        };
-        let loaded = [0, 1, 2].map(|n| b.load(column(&|sample| operands(ty, sample)[n])));
-        for (skill, value) in formulas(&mut b, loaded) {
-            let address = column(&|_| 0);
-            b.store(address, value);
-            results.push((skill, ty, address.offset as usize));
-        }
+    let mut column = |contents: &dyn Fn(usize) -> u64| {
+        let offset = 8 * slots.len() as u32;
+        slots.extend((0..SAMPLES).map(contents));
+        Address { memory, cell: Cell::of(ty), index, stride: 8, offset }
+    };
+    let loaded = [0, 1, 2].map(|n| b.load(column(&|sample| operands(ty, sample)[n])));
+    for (skill, value) in formulas(&mut b, loaded) {
+        let address = column(&|_| 0);
+        b.store(address, value);
+        results.push((skill, address.offset as usize));
     }
     module.add_function(b.finish(Exit::Return(Vec::new())));
 
@@ -175,14 +193,14 @@ fn failures(device: &Wgpu, types: &[Type]) -> Result<Vec<(Skill, Type)>, DriverE
     let found = run(device, &module, &expected[0], GROUPS)?;
     let outcome = Program::new(&module).dispatch(&[], &mut expected, [GROUPS, 1, 1]);
     outcome.map_err(|stop| DriverError::Bug(format!("the trial of floats stopped: {stop:?}")))?;
-    let differs = |&(_, ty, offset): &(Skill, Type, usize)| {
+    let differs = |&(_, offset): &(Skill, usize)| {
         let column = |bytes: &[u8]| {
             let slots = bytes[offset..][..8 * SAMPLES].as_chunks().0.iter();
             slots.map(|&slot| canonical(ty, u64::from_le_bytes(slot))).collect::<Vec<_>>()
         };
         column(&found) != column(&expected[0])
     };
-    Ok(results.into_iter().filter(differs).map(|(skill, ty, _)| (skill, ty)).collect())
+    Ok(results.into_iter().filter(differs).map(|(skill, _)| (skill, ty)).collect())
 }
 
 /// Makes all NaNs alike.

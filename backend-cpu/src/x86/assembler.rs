@@ -7,6 +7,15 @@ use anykern_core::backend::DriverError;
 use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
+use std::sync::Once;
+use std::thread;
+
+/// Has another thread start on the tables that the first encoder of a process builds. That takes
+/// about as long as all else in the compilation of a small kernel.
+pub(super) fn prepare() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| _ = thread::Builder::new().spawn(|| drop(Encoder::new(64))));
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Arg {

@@ -34,6 +34,7 @@ struct X86 {
 
 impl X86 {
     fn new(isa: Isa) -> Self {
+        assembler::prepare();
         X86 { isa, graph: Graph::new(Pool::new(isa.vector_bytes())), streams: false }
     }
 

@@ -4,7 +4,7 @@ use super::pace::KnownPace;
 use super::{Chain, Prepared};
 use crate::device::Program;
 use crate::{Device, Error, Result, cache, lock};
-use anykern_core::backend::Capabilities;
+use anykern_core::backend::{Capabilities, DeviceKind};
 use anykern_core::ir::{Inst, Module, Space};
 use anykern_core::kernel::Input;
 use anykern_core::mapping::{self, Mapped, Piece, Plan, Profile, Source, Steering};
@@ -194,8 +194,10 @@ impl Form {
         dump.text("mapped.ir", format_args!("// {plan:?}\n// {params:?}\n{module}"));
         #[cfg(feature = "wgpu")]
         super::portable::spell_for_tests(&module)?;
-        let key = (module.encode(), format!("{capabilities:?}"), device.identity());
-        let afresh = dump.is_on() || (device.backend() == "cpu" && cache::is_trivial(&module));
+        let afresh =
+            dump.is_on() || (device.kind() == DeviceKind::Cpu && cache::is_trivial(&module));
+        let key =
+            (!afresh).then(|| (module.encode(), format!("{capabilities:?}"), device.identity()));
         let mut emit = || {
             check_atomics(&module, capabilities)?;
             passes::finish(&mut module, capabilities);
@@ -204,7 +206,10 @@ impl Form {
             validate::device_module(&module, capabilities).map_err(Error::bug)?;
             device.driver().emit(&module)
         };
-        let code = if afresh { emit() } else { cache::get_or_make(key, emit) }?;
+        let code = match key {
+            Some(key) => cache::get_or_make(key, emit),
+            None => emit(),
+        }?;
         dump.code(device, &module, &code)?;
         let program = device.driver().build(&code)?;
         Ok(Variant {
