@@ -4,7 +4,7 @@ use super::bounds::{Graph, Node, Solution};
 use super::range::Range;
 use crate::ir::Type;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
@@ -65,8 +65,7 @@ impl<'a> Prover<'a> {
         let graph = self.graph.slice(claims.iter_mut().map(|(node, _)| node));
         let proven: Intervals =
             graph.params().map(|position| (position, params[position])).collect();
-        let latest = Mutex::new((proven.clone(), true));
-        condition.0.push(Clause { graph, claims, proven, latest });
+        condition.0.push(Clause { graph, claims, proven, recent: Mutex::default() });
     }
 }
 
@@ -77,20 +76,23 @@ pub struct Condition(pub(crate) Vec<Clause>);
 /// Some parameters by position, each with its least and greatest bits.
 type Intervals = Vec<(usize, (u64, u64))>;
 
+/// Programs go round a few sizes, as the levels of a multigrid or the stages of a sort do.
+const REMEMBERED_LAUNCHES: usize = 16;
+
 pub(crate) struct Clause {
     pub(crate) graph: Graph,
     pub(crate) claims: Vec<(Node, Range)>,
     /// The parameters that matter, as they were in the launch that the variant was made for.
     proven: Intervals,
-    /// The same for the last launch that needed a solution, and the answer. Most launches repeat.
-    latest: Mutex<(Intervals, bool)>,
+    /// The same for the last launches that needed a solution, the latest first, and the answers.
+    recent: Mutex<VecDeque<(Intervals, bool)>>,
 }
 
 impl Clause {
     /// One that is known to hold for no launch yet.
     pub(crate) fn unproven(graph: Graph, claims: Vec<(Node, Range)>) -> Clause {
         let proven: Intervals = graph.params().map(|position| (position, (1, 0))).collect();
-        Clause { graph, claims, latest: Mutex::new((proven.clone(), false)), proven }
+        Clause { graph, claims, proven, recent: Mutex::default() }
     }
 
     fn holds(&self, params: &[(u64, u64)]) -> bool {
@@ -100,14 +102,16 @@ impl Clause {
         if self.proven.iter().all(within) {
             return true;
         }
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let (intervals, answer) = &mut *latest;
-        if intervals.iter().any(|&(at, interval)| params[at] != interval) {
-            let solution = self.graph.solve(params);
-            *answer = self.claims.iter().all(|(node, range)| range.contains(&solution[*node]));
-            intervals.iter_mut().for_each(|(at, interval)| *interval = params[*at]);
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same = |known: &Intervals| known.iter().all(|&(at, bits)| params[at] == bits);
+        if let Some(&(_, answer)) = recent.iter().find(|(known, _)| is_same(known)) {
+            return answer;
         }
-        *answer
+        let solution = self.graph.solve(params);
+        let answer = self.claims.iter().all(|(node, range)| range.contains(&solution[*node]));
+        recent.truncate(REMEMBERED_LAUNCHES - 1);
+        recent.push_front((self.proven.iter().map(|&(at, _)| (at, params[at])).collect(), answer));
+        answer
     }
 }
 
