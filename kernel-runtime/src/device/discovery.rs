@@ -128,13 +128,15 @@ macro_rules! family {
     };
 }
 
+pub(super) const CHECKER: &str = "check";
+
 /// In the order of preference.
 static FAMILIES: [Family; 5] = [
     family!("cuda", anykern_cuda),
     family!("opencl", anykern_opencl, with its own kernels cached),
     family!("wgpu", anykern_wgpu, with its own kernels cached),
     family!("cpu", probe_cpu, open_cpu),
-    Family::new("check", Some((|| Ok(vec![interpreter().info().clone()]), |_| Ok(interpreter())))),
+    Family::new(CHECKER, Some((|| Ok(vec![interpreter().info().clone()]), |_| Ok(interpreter())))),
 ];
 
 fn interpreter() -> Box<dyn Driver> {

@@ -128,6 +128,11 @@ impl Device {
         self.report_unread()
     }
 
+    /// Whether it is the interpreter that looks for races and other mistakes before each launch.
+    pub(crate) fn is_checker(&self) -> bool {
+        self.0.backend == discovery::CHECKER
+    }
+
     /// All that its emitted code depends on, beside the module and the capabilities.
     pub(crate) fn identity(&self) -> [&str; 3] {
         [self.backend(), self.name(), self.driver_version()]

@@ -1,11 +1,11 @@
 //! Where a kernel that calls a `#[host]` function can run.
 
 use super::Prepared;
-use crate::{Device, Error, Result};
+use crate::{Device, DeviceKind, Error, Result};
 use anykern_core::host::HostCall;
 
 fn can_call_host(device: &Device) -> bool {
-    matches!(device.backend(), "cpu" | "check")
+    device.kind() == DeviceKind::Cpu || device.is_checker()
 }
 
 impl Prepared {

@@ -57,7 +57,7 @@ impl Call {
             tape::refuse(format_args!("the printing of kernel `{}`", kernel.name()))?;
         }
         let log = Log::new(specialised, &device, threads)?;
-        let inspected = (device.backend() == "check" && kernel.has_source()).then_some(kernel);
+        let inspected = (device.is_checker() && kernel.has_source()).then_some(kernel);
         let caller = Location::caller();
         let (kernel, partial) = (specialised, false);
         let mut call =

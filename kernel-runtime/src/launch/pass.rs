@@ -35,7 +35,7 @@ impl<'a> Pass<'a> {
         staging: &'a Staging,
     ) -> Result<Self> {
         let Call { kernel, device, grid, group, .. } = call;
-        let group = group.unwrap_or_else(|| GroupShape::new(&[1]));
+        let group = group.unwrap_or_else(lone_thread);
         let mut values = Values::default();
         let mut pass = Pass::bound_by(device, kernel, grid, |input| match input {
             Input::Cell { argument, cell } => {
@@ -69,10 +69,11 @@ impl<'a> Pass<'a> {
         grid: &'a [usize],
         len: u64,
     ) -> Result<Self> {
-        Pass::bound_by(device, kernel, grid, |_| exactly(len))
+        let given = |input| mapping::bounds_in_grid(input, grid, lone_thread());
+        Pass::bound_by(device, kernel, grid, |input| given(input).unwrap_or(exactly(len)))
     }
 
-    /// `given` bounds the inputs that come from the arguments and the group.
+    /// `given` bounds all inputs but the running totals.
     #[inline(always)]
     fn bound_by(
         device: &'a Device,
@@ -80,16 +81,13 @@ impl<'a> Pass<'a> {
         grid: &'a [usize],
         mut given: impl FnMut(Input) -> (u64, u64),
     ) -> Result<Self> {
-        let inputs = kernel.signature().inputs.iter().enumerate();
-        let inputs = inputs.map(|(position, &input)| match input {
-            Input::Index => (0, grid.iter().product::<usize>() as u64 - 1),
-            Input::Coordinate(axis) => (0, grid[axis] as u64 - 1),
-            Input::GridExtent(axis) => exactly(grid[axis] as u64),
-            Input::Total(_) => (0, kernel.input_type(position).mask()),
-            _ => given(input),
-        });
         let mut intervals = Intervals::new();
-        intervals.extend(inputs);
+        for (position, &input) in kernel.signature().inputs.iter().enumerate() {
+            intervals.push(match input {
+                Input::Total(_) => (0, kernel.input_type(position).mask()),
+                _ => given(input),
+            });
+        }
         let form = kernel.form(device, &intervals)?;
         let bindings = ExtraBinding::Scalars.number(kernel.signature()) as usize + 1;
         let (inputs, spans) = (intervals, Spans::new());
@@ -164,6 +162,10 @@ impl<'a> Pass<'a> {
     }
 }
 
+fn lone_thread() -> GroupShape {
+    GroupShape::new(&[1])
+}
+
 fn exactly(bits: u64) -> (u64, u64) {
     (bits, bits)
 }
@@ -187,7 +189,11 @@ impl Values {
         cell: usize,
     ) -> u64 {
         let at = kernel.cells[argument][cell];
-        at.primitive.cell().read(&self.encoded(arguments, argument)[at.offset..])
+        let read = |bytes: &[u8]| at.primitive.cell().read(&bytes[at.offset..]);
+        match &arguments[argument].place {
+            Place::Host(value) if value.is_plain() => read(value.bytes(0..1, &mut Vec::new())),
+            _ => read(self.encoded(arguments, argument)),
+        }
     }
 
     fn encoded(&mut self, arguments: &[Argument<'_>], position: usize) -> &[u8] {

@@ -103,7 +103,7 @@ impl Pass<'_> {
         let hardware_threads = match self.device.kind() {
             DeviceKind::DiscreteGpu => 1 << 18,
             DeviceKind::IntegratedGpu => 1 << 16,
-            DeviceKind::Software if self.device.backend() == "check" => 1 << 9,
+            DeviceKind::Software if self.device.is_checker() => 1 << 9,
             DeviceKind::Software => 1 << 13,
             _ => return self.compile(plan),
         };

@@ -83,7 +83,7 @@ impl Recording {
     ) -> Result<Option<Repeats>> {
         let device = &self.device;
         // A look costs these two nothing. The profiler times each launch.
-        if device.kind() == DeviceKind::Cpu || device.backend() == "check" || profile::is_on() {
+        if device.kind() == DeviceKind::Cpu || device.is_checker() || profile::is_on() {
             return Ok(None);
         }
         // Only the host knows of the errors that buffers carry.
