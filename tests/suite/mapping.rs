@@ -156,3 +156,27 @@ fn threads_of_a_group_that_share_a_hardware_thread_still_meet() {
         assert!(found == reversed);
     }
 }
+
+#[test]
+fn rows_of_a_flat_index_may_be_clamped_and_chosen() {
+    #[kernel]
+    fn around(t: Thread, out: &mut u32, cells: &[u32], width: usize, height: usize) {
+        let (i, j) = (t.index() / width, t.index() % width);
+        let (above, below) = (if i == 0 { height - 1 } else { i - 1 }, (i + 1).min(height - 1));
+        *out = cells[above * width + j] + 3 * cells[below * width + j] + cells[i / 3 % 5];
+    }
+
+    for device in devices().iter().filter(|device| device.backend() == "cpu") {
+        // The last is large enough for its width to become a constant.
+        for (width, height) in [(7, 9), (100, 20), (1000, 70)] {
+            let len = width * height;
+            let cells = Vec::from_iter((0..len as u32).map(|n| n * 31 % 1009));
+            let (mut out, mut expected) = (vec![0; len], vec![0; len]);
+            around::on(device).run(&mut out, &cells, width, height).unwrap();
+            for (at, out) in expected.iter_mut().enumerate() {
+                around(Thread::at([at], [len]), out, &cells, width, height);
+            }
+            assert_eq!(out, expected, "{width} by {height}");
+        }
+    }
+}

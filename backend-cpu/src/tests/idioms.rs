@@ -20,7 +20,21 @@ fn link(b: &mut Builder, rng: &mut Rng, inputs: &[Value], [older, last]: [Value;
         condition = b.unary(Unary::Not, condition);
     }
     let (op, other) = (rng.pick(&[Binary::Add, Binary::Sub, Binary::Mul]), rng.pick(inputs));
-    match rng.below(5) {
+    match rng.below(7) {
+        5 => {
+            let smaller = b.compare(less, last, other);
+            let (yes, no) = rng.pick(&[(last, other), (other, last)]);
+            b.select(smaller, yes, no)
+        }
+        6 => {
+            let changed = match ty.is_float() && rng.percent(50) {
+                true => b.op(ty, Op::Fma(other, older, last)),
+                false => b.binary(op, last, other),
+            };
+            let also = b.compare(less, older, other);
+            let inner = b.select(also, changed, last);
+            b.select(condition, inner, last)
+        }
         0 => b.binary(op, last, other),
         1 => b.select(condition, last, older),
         2 => {
