@@ -72,8 +72,9 @@ fn expand_from(
 
 /// A square map of streets, with about one crossing in five closed. Such a graph has many small levels.
 fn streets(side: usize) -> Graph {
-    let is_open =
-        |v: usize| v < side || anykern::random::philox4x32([v as u32, 0, 0, 0], [0; 2])[0] % 5 > 0;
+    let is_open = |v: usize| {
+        v < side || !anykern::random::philox4x32([v as u32, 0, 0, 0], [0; 2])[0].is_multiple_of(5)
+    };
     let mut graph = Graph { starts: vec![0], edges: Vec::new() };
     let open: Vec<bool> = (0..side * side).map(is_open).collect();
     for v in 0..side * side {

@@ -90,6 +90,6 @@ pub fn shift(point: &mut Point<f32>, by: Point<f32>) {
 /// The length of a point's text.
 #[host]
 #[must_use]
-pub fn text_len<T: std::fmt::Debug>(point: Point<T>) -> usize {
+pub fn text_len<T: Copy + std::fmt::Debug>(point: Point<T>) -> usize {
     format!("{point:?}").len()
 }

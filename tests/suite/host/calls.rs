@@ -40,14 +40,14 @@ fn a_kernel_makes_the_calls_that_plain_rust_makes() {
     fn tangled(t: Thread, turns: usize) -> usize {
         let i = t.index();
         note(1);
-        let mut total = if i % 3 == 0 { note(2) } else { helper(i) };
+        let mut total = if i.is_multiple_of(3) { note(2) } else { helper(i) };
         for turn in 0..turns.min(i % 4) {
             total += note(3);
-            if (i + turn) % 7 == 0 {
+            if (i + turn).is_multiple_of(7) {
                 return note(total);
             }
         }
-        total + helper(total) + usize::from(i % 2 == 0 && note(i + 100) > 110)
+        total + helper(total) + usize::from(i.is_multiple_of(2) && note(i + 100) > 110)
     }
 
     for device in hosts() {

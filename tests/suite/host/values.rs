@@ -72,7 +72,7 @@ fn mixed(x: &u32, reading: &Reading) -> (Option<Reading>, [i64; 6], Option<i32>)
     let sets = [distinct([x % 2, x % 3, 1]), distinct::<i8, 2>([small, -1])];
     let (a, b) = (sets[0] as i64, sets[1] as i64);
     let numbers = [small.into(), hash.into(), padded.digits(8) as i64, a, b, padded.small.into()];
-    (turned, numbers, Some(n as i32).map(by_c))
+    (turned, numbers, (n as i32).checked_add(0).map(by_c))
 }
 
 #[test]

@@ -31,8 +31,8 @@ fn reads_ptx(gpu: &Device) {
     assert_fails!(run(&affine, ()), Argument, "(a, range, x, y)");
     assert_fails!(run(&affine, (1f32, 0u64, 0u64, &mut y)), Argument, "4 bytes of integers");
     assert_fails!(run(&affine, (1u32, 0u32, 0u64, &mut y)), Argument, "`range` takes a value of 8");
-    // SAFETY: nothing runs.
     assert_fails!(
+        // SAFETY: nothing runs.
         unsafe { affine.grid(1).run((1u32, 0u64, 0u64, &mut y)) },
         Argument,
         "`.group(n)`"
