@@ -85,7 +85,8 @@ fn text_needs_no_device() {
         assert_eq!(format!(" {target} ").to_uppercase().parse(), Ok(target));
     }
     if cfg!(feature = "cpu") {
-        assert_has(axpy::source::<f64>().text(Target::Cpu).unwrap(), "vmulpd");
+        let product = if cfg!(target_arch = "x86_64") { "vmulpd" } else { "fmul" };
+        assert_has(axpy::source::<f64>().text(Target::Cpu).unwrap(), product);
     }
     assert_has(refusal("metal".parse::<Target>()), "\"metal\" is not a target; expected ptx");
 }
