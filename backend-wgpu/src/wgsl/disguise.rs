@@ -19,6 +19,11 @@ pub(super) fn hidden(ty: Type, expression: &str) -> String {
     format!("({expression} | {}(launch.zero))", type_name(ty))
 }
 
+/// The same amount of a shift. With `|`, a driver that masks it would know all that is left.
+pub(super) fn hidden_amount(amount: u64) -> String {
+    format!("({amount}u ^ launch.zero)")
+}
+
 /// The same value, of which every bit may be needed.
 pub(super) fn whole(expression: &str) -> String {
     format!("({expression} >> launch.zero)")

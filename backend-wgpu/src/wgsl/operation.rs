@@ -1,6 +1,6 @@
 //! Constants and pure operations.
 
-use super::disguise::{hidden, hides_amount, hides_operand, unsaturable, whole};
+use super::disguise::{hidden, hidden_amount, hides_amount, hides_operand, unsaturable, whole};
 use super::function::FunctionWriter;
 use super::helpers::{Helper, integer_suffix};
 use super::{not_legal, signed_name, type_name};
@@ -165,7 +165,7 @@ impl FunctionWriter<'_> {
             _ => text,
         });
         let amount = || match constant.map(|amount| amount % u64::from(ty.bits())) {
-            Some(amount) if hides_amount(op, amount) => hidden(Type::I32, &format!("{amount}u")),
+            Some(amount) if hides_amount(op, amount) => hidden_amount(amount),
             Some(amount) => format!("{amount}u"),
             None if ty == Type::I64 => format!("(u32({b}) & 63u)"),
             None => format!("({b} & 31u)"),

@@ -197,19 +197,20 @@ integer!(of_usize, usize, usize, unsigned);
 #[test]
 fn narrow_uses_of_wide_results() {
     #[kernel]
-    fn narrow(input: &(f32, i32, bool)) -> [i64; 6] {
+    fn narrow(input: &(f32, i32, bool)) -> [i64; 7] {
         let (x, n, flag) = *input;
         let sum = n.wrapping_add(flag as i32);
         [
             x as u64 as u32 as i64,
             if sum as u32 % 2 == 1 { 13 } else { 1 << 40 },
             if sum << 31 != 0 { 6 } else { 0 },
+            if (x as i64 as i32).wrapping_add(flag as i32) << 31 != 0 { 31 } else { -9 },
             ((n as i64) << 63 >> 63) * 6947,
             n as i64 * (1 << 31),
             (n as i64) << 31,
         ]
     }
-    let floats = [0.5, 4_294_967_296.0, 9.223_372e18, f32::MAX].into_iter().cycle();
+    let floats = [0.5, 3.0, 4_294_967_296.0, 9.223_372e18, f32::MAX].into_iter().cycle();
     let integers = [0, 1, 2, -1, -2, i32::MIN, i32::MAX].map(|n| [(n, false), (n, true)]);
     assert_agrees!(narrow, floats.zip(integers.concat()).map(|(x, (n, flag))| (x, n, flag)));
 }
