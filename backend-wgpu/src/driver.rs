@@ -96,16 +96,22 @@ impl Driver {
         call: &'static str,
         work: impl FnOnce() -> T,
     ) -> Result<T, DriverError> {
+        let (mut work, mut result) = (Some(work), None);
+        self.watch(call, &mut || result = work.take().map(|work| work()))?;
+        Ok(result.expect("the work has run"))
+    }
+
+    fn watch(&self, call: &'static str, work: &mut dyn FnMut()) -> Result<(), DriverError> {
         let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
         let scopes = filters.map(|filter| self.device.push_error_scope(filter));
-        let result = work();
+        work();
         let mut first = None;
         for scope in scopes.into_iter().rev() {
             first = first.or(pollster::block_on(scope.pop()));
         }
         self.alive(call)?;
         let (code, log) = match first {
-            None => return Ok(result),
+            None => return Ok(()),
             Some(wgpu::Error::OutOfMemory { .. }) => return Err(DriverError::OutOfMemory),
             Some(wgpu::Error::Validation { description, .. }) => {
                 ("a validation error", description)

@@ -1,4 +1,6 @@
 //! Uniform access to the parts of operations, instructions and blocks.
+//!
+//! Each caller gets its own copy of these, so they use no iterator adapters, which are slow to build.
 
 use super::{Address, AtomicOp, Block, Exit, Inst, Op, Statement, Value};
 
@@ -25,8 +27,8 @@ impl Op {
         fn operands, operands_mut(op, f: Value) {
             match op {
                 Op::Unary(_, a) | Op::Convert(_, a) => f(a),
-                Op::Binary(_, a, b) | Op::Compare(_, a, b) => [a, b].into_iter().for_each(f),
-                Op::Fma(a, b, c) | Op::Select(a, b, c) => [a, b, c].into_iter().for_each(f),
+                Op::Binary(_, a, b) | Op::Compare(_, a, b) => _ = (f(a), f(b)),
+                Op::Fma(a, b, c) | Op::Select(a, b, c) => _ = (f(a), f(b), f(c)),
                 Op::GroupId(_) | Op::LocalId(_) => {}
             }
         }
@@ -39,12 +41,15 @@ impl Inst {
         fn operands, operands_mut(inst, f: Value) {
             match inst {
                 Inst::Let(_, Op::Unary(_, a) | Op::Convert(_, a)) => f(a),
-                Inst::Let(_, Op::Binary(_, a, b) | Op::Compare(_, a, b)) => [a, b].into_iter().for_each(f),
-                Inst::Let(_, Op::Fma(a, b, c) | Op::Select(a, b, c)) => [a, b, c].into_iter().for_each(f),
+                Inst::Let(_, Op::Binary(_, a, b) | Op::Compare(_, a, b)) => _ = (f(a), f(b)),
+                Inst::Let(_, Op::Fma(a, b, c) | Op::Select(a, b, c)) => _ = (f(a), f(b), f(c)),
                 Inst::Load { address: Address { index, .. }, .. } => f(index),
                 Inst::Store { address: Address { index: first, .. }, values }
                 | Inst::Check { condition: first, values, .. } => {
-                    std::iter::once(first).chain(values).for_each(f);
+                    f(first);
+                    for value in values {
+                        f(value);
+                    }
                 }
                 Inst::Atomic { op, address: Address { index, .. }, operand, .. } => {
                     f(index);
@@ -56,7 +61,9 @@ impl Inst {
                 Inst::Call { args: values, .. }
                 | Inst::Host { args: values, .. }
                 | Inst::Loop { initial: values, .. } => {
-                    IntoIterator::into_iter(values).for_each(f);
+                    for value in values {
+                        f(value);
+                    }
                 }
                 Inst::If { condition, .. } => f(condition),
                 Inst::Let(_, Op::GroupId(_) | Op::LocalId(_))
@@ -71,7 +78,7 @@ impl Inst {
         /// Visits the blocks directly inside this instruction.
         fn blocks, blocks_mut(inst, f: Block) {
             match inst {
-                Inst::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(f),
+                Inst::If { then, otherwise, .. } => _ = (f(then), f(otherwise)),
                 Inst::Loop { body, .. } | Inst::Scope { body, .. } => f(body),
                 _ => {}
             }

@@ -2,6 +2,8 @@
 
 use crate::ir::{Block, Builder, Function, Inst, Module, Value};
 
+type Replace<'a> = dyn FnMut(&mut Builder, &Inst) -> Option<Vec<Value>> + 'a;
+
 /// Offers each instruction to `replace`, which either declines, or appends what stands in for it
 /// and gives one value for each of its results. What is appended is not offered again.
 pub(super) fn expand(
@@ -16,9 +18,13 @@ pub(super) fn expand_function(
     function: &mut Function,
     mut replace: impl FnMut(&mut Builder, &Inst) -> Option<Vec<Value>>,
 ) {
+    expand_with(function, &mut replace);
+}
+
+fn expand_with(function: &mut Function, replace: &mut Replace<'_>) {
     let (mut builder, mut body) = reopen(function);
     let mut standins = (0..builder.function.value_count() as u32).map(Value).collect::<Vec<_>>();
-    expand_block(&mut builder, &mut body, &mut standins, &mut replace);
+    expand_block(&mut builder, &mut body, &mut standins, replace);
     *function = builder.function;
     function.body = body;
 }
@@ -43,7 +49,7 @@ fn expand_block(
     b: &mut Builder,
     block: &mut Block,
     standins: &mut [Value],
-    replace: &mut impl FnMut(&mut Builder, &Inst) -> Option<Vec<Value>>,
+    replace: &mut Replace<'_>,
 ) {
     b.open();
     for mut statement in std::mem::take(&mut block.statements) {

@@ -52,9 +52,15 @@ pub(super) fn on_large_stack<T: Send + 'static>(
 /// # Panics
 /// If the function cannot be lowered.
 pub fn routine<F: Routine>(module: &mut Module, params: &[Primitive]) -> FunctionId {
+    any_routine(F::callee, module, params)
+}
+
+/// It is not generic, so that users' builds compile it once.
+#[inline(never)]
+fn any_routine(callee: fn() -> Callee, module: &mut Module, params: &[Primitive]) -> FunctionId {
     let mut lowering = Lowering::new(std::mem::replace(module, Module::new("")), Options::TRUSTED);
     let args = params.iter().map(|&ty| Value::scalar(ty, lowering.b.param(ty.ty()))).collect();
-    let result = match lowering.call_outermost(F::callee, args) {
+    let result = match lowering.call_outermost(callee, args) {
         Ok(result) => result,
         Err(Stop::Reject(at, message)) => panic!("line {} of a routine: {message}", at.line),
         Err(Stop::Exit(_)) => panic!("a routine never returns"),

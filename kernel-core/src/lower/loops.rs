@@ -12,14 +12,11 @@ const MAX_PASSES: usize = 32;
 /// Copies of arrays up to this length need no loop.
 const MAX_UNROLLED: u32 = 8;
 
+/// A loop's body. It gets the position of its target and its parameters, and gives their next values.
+type Turn<'a> = dyn FnMut(&mut Lowering, usize, &[ir::Value]) -> Lowered<Vec<ir::Value>> + 'a;
+
 impl Lowering {
-    /// A loop. `body` gets the position of its target and its parameters, and gives their next values.
-    fn looping(
-        &mut self,
-        way: Way,
-        initial: &[ir::Value],
-        mut body: impl FnMut(&mut Self, usize, &[ir::Value]) -> Lowered<Vec<ir::Value>>,
-    ) -> Lowered {
+    fn looping(&mut self, way: Way, initial: &[ir::Value], body: &mut Turn<'_>) -> Lowered {
         for _ in 0..MAX_PASSES {
             let position = self.open_target(way);
             let label = self.frame.targets[position].label;
@@ -54,13 +51,13 @@ impl Lowering {
     }
 
     pub(super) fn endless_loop(&mut self, label: LabelId, body: &Block) -> Lowered {
-        self.looping(Way::Break(label), &[], |this, _, _| {
+        self.looping(Way::Break(label), &[], &mut |this, _, _| {
             this.loop_body(label, body).map(|()| Vec::new())
         })
     }
 
     pub(super) fn while_loop(&mut self, label: LabelId, condition: &Expr, body: &Block) -> Lowered {
-        self.looping(Way::Break(label), &[], |this, end, _| {
+        self.looping(Way::Break(label), &[], &mut |this, end, _| {
             this.require_all(condition, end)?;
             this.loop_body(label, body).map(|()| Vec::new())
         })
@@ -74,7 +71,7 @@ impl Lowering {
         end: Scalar,
         mut body: impl FnMut(&mut Self, Scalar) -> Lowered<()>,
     ) -> Lowered {
-        self.looping(way, &[start.ir], |this, exit, params| {
+        self.looping(way, &[start.ir], &mut |this, exit, params| {
             let counter = Scalar { ty: start.ty, ir: params[0] };
             let goes_on = this.relation(BinaryOp::Lt, counter, end);
             this.require(goes_on, exit)?;
@@ -99,7 +96,7 @@ impl Lowering {
             return self.counted(way, start, past, body);
         }
         // The first test bounds the counter, and a launch can show that the second always holds.
-        self.looping(way, &[start.ir], |this, exit, params| {
+        self.looping(way, &[start.ir], &mut |this, exit, params| {
             let counter = Scalar { ty: start.ty, ir: params[0] };
             let inside = this.relation(BinaryOp::Le, counter, end);
             this.require(inside, exit)?;
@@ -163,7 +160,7 @@ impl Lowering {
                 visit(this, item)
             });
         }
-        self.looping(way, &[], |this, end, _| {
+        self.looping(way, &[], &mut |this, end, _| {
             let next = Place::Value(this.builtin_method("next", vec![iterator.clone()])?);
             let is_some = this.is_variant(&next, 1)?;
             this.require(is_some, end)?;

@@ -11,17 +11,21 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// What `job` gives. If it panics, that is an [`Error::Bug`].
 pub(crate) fn run<T: Send>(job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let mut job = Some(job);
-    let mut once = || job.take().expect("it runs on one thread or the other")();
+    let (mut job, mut outcome) = (Some(job), None);
+    on_large_stack(&mut || outcome = job.take().map(|job| job()))?;
+    outcome.expect("it runs on one thread or the other")
+}
+
+fn on_large_stack(job: &mut (dyn FnMut() + Send)) -> Result<()> {
     let joined = thread::scope(|scope| {
         let builder = thread::Builder::new().name("anykern compiler".into());
-        builder.stack_size(STACK_BYTES).spawn_scoped(scope, &mut once).map(|worker| worker.join())
+        builder.stack_size(STACK_BYTES).spawn_scoped(scope, &mut *job).map(|worker| worker.join())
     });
     // A process that is short of threads or addresses can most often compile all the same.
-    joined.unwrap_or_else(|_| catch_unwind(AssertUnwindSafe(once))).unwrap_or_else(|panic| {
+    joined.unwrap_or_else(|_| catch_unwind(AssertUnwindSafe(job))).map_err(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Err(Error::bug(format_args!("the compiler panicked: {text}")))
+        Error::bug(format_args!("the compiler panicked: {text}"))
     })
 }
 

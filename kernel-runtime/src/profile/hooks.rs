@@ -21,12 +21,16 @@ pub(crate) fn compiled<T>(
     if let Some(start) = start
         && let Some(kernel) = kernel(&made)
     {
-        let (end, mut ledger) = (now(), lock(&LEDGER));
-        let name = format!("compile {}", kernel.name);
-        ledger.trace.add(None, Category::Compile, name, start..end, 0);
-        *ledger.compilations.entry(kernel).or_default() += end - start;
+        note_compilation(kernel, start);
     }
     made
+}
+
+fn note_compilation(kernel: Identity, start: u64) {
+    let (end, mut ledger) = (now(), lock(&LEDGER));
+    let name = format!("compile {}", kernel.name);
+    ledger.trace.add(None, Category::Compile, name, start..end, 0);
+    *ledger.compilations.entry(kernel).or_default() += end - start;
 }
 
 /// Waits for all that is queued on a device.
@@ -65,25 +69,30 @@ pub(crate) fn copying_part(
     if !is_on() {
         return copy();
     }
-    let key = || (direction, device.clone());
-    let start = {
-        let mut ledger = lock(&LEDGER);
-        let (copies, start) = (ledger.copies.entry(key()).or_default(), now());
-        if copies.running == 0 {
-            copies.since = start;
-        }
-        copies.running += 1;
-        start
-    };
+    let start = begin_copy(device, direction);
     let outcome = copy();
+    end_copy(device, direction, start, bytes, first);
+    outcome
+}
+
+fn begin_copy(device: &Device, direction: Direction) -> u64 {
     let mut ledger = lock(&LEDGER);
-    let (copies, end) = (ledger.copies.entry(key()).or_default(), now());
+    let (copies, start) = (ledger.copies.entry((direction, device.clone())).or_default(), now());
+    if copies.running == 0 {
+        copies.since = start;
+    }
+    copies.running += 1;
+    start
+}
+
+fn end_copy(device: &Device, direction: Direction, start: u64, bytes: u64, first: bool) {
+    let mut ledger = lock(&LEDGER);
+    let (copies, end) = (ledger.copies.entry((direction, device.clone())).or_default(), now());
     copies.running -= 1;
     copies.totals.calls += u64::from(first);
     copies.totals.bytes += bytes;
     copies.totals.nanoseconds += end - std::mem::replace(&mut copies.since, end);
     ledger.trace.add(None, Category::Copy, direction.name(), start..end, bytes);
-    outcome
 }
 
 /// Notes that a call has a host array copied, for a parameter of a kernel.
