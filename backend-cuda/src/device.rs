@@ -225,6 +225,10 @@ impl Backend for Cuda {
         Ok(managed::allocate(&self.context, size)?.map(Memory))
     }
 
+    fn allocate_inbox(&self, size: u64) -> Result<Option<Memory>, DriverError> {
+        Ok(managed::allocate_pinned(&self.context, size)?.map(Memory))
+    }
+
     fn map(&self, span: Span<'_, Memory>, _written: bool) -> Result<*mut u8, DriverError> {
         let _entered = self.context.enter()?;
         self.context.finish()?;

@@ -87,7 +87,13 @@ pub trait Backend: Send + Sync + 'static {
         Ok(None)
     }
 
-    /// Waits for queued work, and gives the host the bytes of a span of unified memory that is not
+    /// As [`allocate_unified`](Backend::allocate_unified), for a few results that one kernel writes
+    /// straight to the host's memory. That is slow for the kernel, and spares the queue a copy.
+    fn allocate_inbox(&self, _size: u64) -> Result<Option<Self::Memory>, DriverError> {
+        Ok(None)
+    }
+
+    /// Waits for queued work, and gives the host the bytes of a span of such memory that is not
     /// empty. Its allocation starts at a multiple of [`MAPPED_ALIGNMENT`].
     ///
     /// They are valid until [`unmap`](Backend::unmap). Meanwhile no command may write them, nor read

@@ -114,10 +114,13 @@ impl Cell {
 
     /// The bits of the cell at the start of `bytes`, extended with zeros.
     #[inline]
+    #[inline]
     pub fn read(self, bytes: &[u8]) -> u64 {
-        let (mut word, size) = ([0; 8], self.size() as usize);
-        word[..size].copy_from_slice(&bytes[..size]);
-        u64::from_le_bytes(word)
+        match bytes[..self.size() as usize] {
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+            ref narrow => narrow.iter().rfold(0, |high, &low| high << 8 | u64::from(low)),
+        }
     }
 }
 

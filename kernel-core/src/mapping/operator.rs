@@ -60,7 +60,15 @@ impl Operator {
 
     /// The same tree, over bits.
     pub(super) fn tree_on_host(self, values: Vec<u64>) -> u64 {
-        pairwise(values, |a, b| evaluate::binary(self.op, self.ty, a, b).unwrap_or(0))
+        let (single, double) = (|bits| f32::from_bits(bits as u32), f64::from_bits);
+        // The interpreter takes longer over a thousand sums than a GPU does over a launch.
+        match (self.op, self.ty) {
+            (Binary::Add, Type::F32) => {
+                pairwise(values, |a, b| (single(a) + single(b)).to_bits().into())
+            }
+            (Binary::Add, Type::F64) => pairwise(values, |a, b| (double(a) + double(b)).to_bits()),
+            (op, ty) => pairwise(values, |a, b| evaluate::binary(op, ty, a, b).unwrap_or(0)),
+        }
     }
 }
 

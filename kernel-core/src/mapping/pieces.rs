@@ -2,6 +2,7 @@
 
 use super::plan::fold_axes;
 use super::{BLOCK, Plan};
+use std::array::from_fn;
 use std::ops::Range;
 
 /// One dispatch. Its arrays follow the device's axes.
@@ -68,14 +69,14 @@ impl Plan {
             _ => (range.start, [range.end, 1, 1]),
         };
         let per_group = self.threads_per_group().map(u64::from);
-        let steps: [u64; 3] = std::array::from_fn(|axis| {
+        let steps: [u64; 3] = from_fn(|axis| {
             u64::from(max_groups[axis]).min((1 << 31) / per_group[axis]) * per_group[axis]
         });
         let origins = [first, 0, 0];
         let mut next = (0..3).all(|axis| origins[axis] < ends[axis]).then_some(origins);
         std::iter::from_fn(move || {
             let at = next?;
-            let threads = [0, 1, 2].map(|axis| steps[axis].min(ends[axis] - at[axis]));
+            let threads: [u64; 3] = from_fn(|axis| steps[axis].min(ends[axis] - at[axis]));
             next = (0..3).find(|&axis| at[axis] + threads[axis] < ends[axis]).map(|axis| {
                 let mut next = at;
                 next[..axis].copy_from_slice(&origins[..axis]);
@@ -83,10 +84,10 @@ impl Plan {
                 next
             });
             Some(Piece {
-                start: [0, 1, 2].map(|axis| at[axis] / per_group[axis]),
+                start: from_fn(|axis| at[axis] / per_group[axis]),
                 position: (at[0] - first) / per_group[0],
-                threads: threads.map(|threads| threads as u32),
-                groups: [0, 1, 2].map(|axis| threads[axis].div_ceil(per_group[axis]) as u32),
+                threads: from_fn(|axis| threads[axis] as u32),
+                groups: from_fn(|axis| threads[axis].div_ceil(per_group[axis]) as u32),
             })
         })
     }

@@ -50,6 +50,7 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn load(&self, code: &Code, binary: &[u8]) -> Result<Program>;
     fn allocate(&self, size: u64) -> Result<Memory>;
     fn allocate_unified(&self, size: u64) -> Result<Option<Memory>>;
+    fn allocate_inbox(&self, size: u64) -> Result<Option<Memory>>;
     fn map(&self, span: Span<'_>, written: bool) -> Result<*mut u8>;
     unsafe fn unmap(&self, span: Span<'_>, start: *mut u8, soon: bool) -> Result<()>;
     unsafe fn borrow_host(&self, start: *mut u8, size: usize) -> Option<Memory>;
@@ -171,6 +172,10 @@ impl<B: Backend> Driver for Erased<B> {
         Ok(memory.map(|memory| Memory(Box::new(memory))))
     }
 
+    fn allocate_inbox(&self, size: u64) -> Result<Option<Memory>> {
+        Ok(self.backend.allocate_inbox(size).map_err(Error::from_driver)?.map(Memory::of))
+    }
+
     fn map(&self, span: Span<'_>, written: bool) -> Result<*mut u8> {
         self.backend.map(Self::span(span), written).map_err(Error::from_driver)
     }
@@ -218,7 +223,7 @@ impl<B: Backend> Driver for Erased<B> {
     ) -> Result<()> {
         let program = Self::program(program);
         let mut spans = Spans::<B::Memory>::new();
-        spans.extend(bindings.iter().copied().map(Self::span));
+        bindings.iter().for_each(|&span| spans.push(Self::span(span)));
         // SAFETY: the caller keeps the same contract.
         unsafe { self.backend.launch(program, &spans, params, groups) }.map_err(Error::from_driver)
     }

@@ -81,6 +81,9 @@ pub(crate) struct Record<'a> {
     pub(crate) slot: usize,
 }
 
+/// Queues a launch, with its record if it can fault.
+pub(crate) type Queue<'a> = &'a dyn Fn(Option<Record<'_>>) -> Result<()>;
+
 #[derive(Default)]
 pub(super) struct Ledger {
     /// Zeros, but for the faults of this round.
@@ -248,7 +251,7 @@ impl Device {
         &self,
         faults: Option<&'static Prepared>,
         inputs: impl Iterator<Item = &'a Mutex<Taint>> + Clone,
-        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+        queue: Queue<'_>,
     ) -> Result<Taint> {
         #[repr(align(16))]
         struct Aligned([u8; FaultRecord::SIZE]);
@@ -283,11 +286,7 @@ impl Device {
     }
 
     /// Waits for a launch with the ledger free, since the host's functions may launch kernels too.
-    fn queue_with_own_record(
-        &self,
-        zeros: &mut [u8],
-        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
-    ) -> Result<()> {
+    fn queue_with_own_record(&self, zeros: &mut [u8], queue: Queue<'_>) -> Result<()> {
         let lease = self.lease(zeros.len() as u64)?;
         self.write_bytes(lease.span(), 0, zeros)?;
         queue(Some(Record { array: lease.span(), slot: 0 }))?;
@@ -298,7 +297,7 @@ impl Device {
         &self,
         kernel: &'static Prepared,
         inputs: impl Iterator<Item = &'a Mutex<Taint>>,
-        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+        queue: Queue<'_>,
     ) -> Result<Taint> {
         let mut booking = self.book(1)?;
         let inherited = booking.inherit(inputs);

@@ -7,6 +7,7 @@ mod driver;
 mod exit;
 mod faults;
 mod helpers;
+mod inbox;
 mod pool;
 mod staged;
 mod transfer;
@@ -15,7 +16,8 @@ mod transfer;
 pub(crate) use discovery::{Family, choose, open};
 pub use discovery::{MissingBackend, claim_device};
 pub(crate) use driver::{Command, Driver, Fence, Memory, Program, Span, Spans, Timer, erase};
-pub(crate) use faults::{Record, SLOTS, Taint};
+pub(crate) use faults::{Queue, Record, SLOTS, Taint};
+pub(crate) use inbox::{INBOX_BYTES, Results};
 pub(crate) use pool::Lease;
 pub(crate) use staged::Staged;
 pub(crate) use transfer::{repeated, whole_words};
@@ -48,6 +50,7 @@ struct State {
     /// What the empty spans of a launch refer to.
     placeholder: Memory,
     pool: Mutex<pool::Pool>,
+    idle_inboxes: Mutex<Vec<Memory>>,
     ledger: Mutex<faults::Ledger>,
     /// Work queued since the host last let the device catch up, in bytes or their equivalent.
     queued: AtomicU64,
@@ -79,6 +82,7 @@ impl Device {
             placeholder: driver.allocate(16)?,
             driver,
             pool: Mutex::default(),
+            idle_inboxes: Mutex::default(),
             ledger: Mutex::default(),
             queued: AtomicU64::new(0),
         }))))

@@ -21,7 +21,7 @@ const MAX_FRUITLESS_TRIES: usize = 6;
 
 pub(super) struct Forms {
     pub(super) device: Device,
-    checked: Form,
+    pub(super) checked: Form,
     fast: Chain<(Condition, Form)>,
     /// The inputs of launches for which there was no fast form.
     fruitless: Chain<Vec<(u64, u64)>>,

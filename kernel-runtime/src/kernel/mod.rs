@@ -254,15 +254,23 @@ impl Prepared {
 
     /// The fastest form for a launch whose inputs lie in these intervals.
     pub(crate) fn form(&self, device: &Device, inputs: &[(u64, u64)]) -> Result<&Form> {
-        if let Some(stored) = &self.stored {
-            return Ok(stored.form());
+        match &self.stored {
+            Some(stored) => Ok(stored.form()),
+            None => self.forms_on(device).choose(self, inputs),
         }
+    }
+
+    /// The form that is right for any launch.
+    pub(crate) fn checked_form(&self, device: &Device) -> &Form {
+        self.stored.as_ref().map_or_else(|| &self.forms_on(device).checked, Stored::form)
+    }
+
+    fn forms_on(&self, device: &Device) -> &Forms {
         let find = || self.forms.iter().find(|forms| forms.device == *device);
-        let forms = find().unwrap_or_else(|| {
+        find().unwrap_or_else(|| {
             let _compiling = lock(&self.compiling);
             find().unwrap_or_else(|| self.forms.push(Forms::new(self, device)))
-        });
-        forms.choose(self, inputs)
+        })
     }
 
     pub(crate) fn partials(&self, reduction: Reduction) -> &Partials {

@@ -6,7 +6,7 @@ use super::pass::{Pass, Values};
 use super::staging::Staging;
 use super::{Argument, Launch};
 use crate::array::Place;
-use crate::device::{Record, Staged, Taint};
+use crate::device::{Queue, Staged, Taint};
 use crate::host::{ElementType, HostSlice};
 use crate::kernel::Prepared;
 use crate::recording::tape;
@@ -87,7 +87,7 @@ impl Call {
         }
         if self.threads == 0 {
             return if queued {
-                self.track(arguments, None, |_| Ok(())).map(drop)
+                self.track(arguments, None, &|_| Ok(())).map(drop)
             } else {
                 self.verify_inputs(arguments)
             };
@@ -96,7 +96,8 @@ impl Call {
         let mut staging = Staging::default();
         staging.prepare(self, arguments)?;
         let output = results.as_ref().map(|to| Staged::room_for(&self.device, to)).transpose()?;
-        let mut pass = Pass::new(self, arguments, &staging)?;
+        let mut pass = Pass::blank(&self.device, self.kernel, &self.grid);
+        pass.fill_in(self, arguments, &staging)?;
         if let Some(output) = &output {
             pass.bind_output(output.span(), output.is_aligned());
         }
@@ -111,13 +112,13 @@ impl Call {
             return staging.copy_back(arguments, |position| streamed.contains(&position));
         }
         staging.upload(arguments, |at| pass.form.profile.overwrites[at] && !self.partial)?;
-        let taint = self.track(arguments, pass.faults(), |record| {
+        let taint = self.track(arguments, pass.faults(), &|record| {
             pass.queue(variant, 0..self.threads as u64, record)
         })?;
-        drop(pass);
         if queued {
             return Ok(());
         }
+        drop(pass);
 
         self.device.verify(taint)?;
         staging.copy_back(arguments, |_| false)?;
@@ -126,7 +127,7 @@ impl Call {
 
     /// The error that the buffers among the arguments carry.
     pub(super) fn verify_inputs(&self, arguments: &[Argument<'_>]) -> Result<()> {
-        self.device.verify(self.track(arguments, None, |_| Ok(()))?)
+        self.device.verify(self.track(arguments, None, &|_| Ok(()))?)
     }
 
     /// Queues work on the arguments, and marks the buffers that it writes with its taint.
@@ -134,7 +135,7 @@ impl Call {
         &self,
         arguments: &[Argument<'_>],
         faults: Option<&'static Prepared>,
-        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+        queue: Queue<'_>,
     ) -> Result<Taint> {
         let buffers = arguments.iter().filter_map(|argument| match &argument.place {
             Place::Device(region) => Some((&region.allocation.taint, argument.role)),

@@ -51,7 +51,7 @@ impl<'a> Pass<'a> {
         };
         let dispatch = |piece: Piece| {
             let mut params = SmallVec::<[u64; 32]>::new();
-            params.extend(self.params(variant, &piece, record));
+            self.params(variant, &piece, record).for_each(|bits| params.push(bits));
             let params = legalise::parameters(variant.target, &params);
             self.device.note_queued(0)?;
             let (program, groups) = (&variant.program, variant.groups(&piece));

@@ -93,7 +93,7 @@ impl Call {
             let queue = |piece| pass.queue_pieces(variant, std::iter::once(piece), record);
             self.run_stages(&crew, &stages, &streams, &queue)
         };
-        self.track(arguments, None, |_| self.with_own_record(pass, run))?;
+        self.track(arguments, None, &|_| self.with_own_record(pass, run))?;
         Ok(Some(streamed))
     }
 

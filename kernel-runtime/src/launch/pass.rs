@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 /// The least and the greatest bits of each of a signature's inputs.
 pub(super) type Intervals = SmallVec<[(u64, u64); 32]>;
 
-/// It is large, so its constructors are inlined, to build it where it stays.
+/// It is large, so a plain launch makes it [blank](Pass::blank), and fills it in where it stays.
 pub(super) struct Pass<'a> {
     pub(super) device: &'a Device,
     pub(super) kernel: &'static Prepared,
@@ -27,17 +27,42 @@ pub(super) struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// For a user's kernel, on a grid that is not empty. Host arrays are in `staging`.
+    /// It has no inputs and no spans yet.
     #[inline(always)]
+    pub(super) fn blank(device: &'a Device, kernel: &'static Prepared, grid: &'a [usize]) -> Self {
+        let form = kernel.checked_form(device);
+        Pass {
+            device,
+            kernel,
+            form,
+            grid,
+            inputs: Intervals::new(),
+            spans: Spans::new(),
+            aligned: true,
+        }
+    }
+
+    /// For a user's kernel, on a grid that is not empty. Host arrays are in `staging`.
     pub(super) fn new(
         call: &'a Call,
         arguments: &[Argument<'a>],
         staging: &'a Staging,
     ) -> Result<Self> {
-        let Call { kernel, device, grid, group, .. } = call;
-        let group = group.unwrap_or_else(lone_thread);
+        let mut pass = Pass::blank(&call.device, call.kernel, &call.grid);
+        pass.fill_in(call, arguments, staging).map(|()| pass)
+    }
+
+    /// Makes of a blank pass what [`new`](Pass::new) gives.
+    pub(super) fn fill_in(
+        &mut self,
+        call: &'a Call,
+        arguments: &[Argument<'a>],
+        staging: &'a Staging,
+    ) -> Result<()> {
+        let (kernel, grid, group) =
+            (self.kernel, self.grid, call.group.unwrap_or_else(lone_thread));
         let mut values = Values::default();
-        let mut pass = Pass::bound_by(device, kernel, grid, |input| match input {
+        self.bound_by(|input| match input {
             Input::Cell { argument, cell } => {
                 exactly(values.cell(kernel, arguments, argument, cell))
             }
@@ -48,18 +73,20 @@ impl<'a> Pass<'a> {
             _ => mapping::bounds_in_grid(input, grid, group).expect("`bound_by` gives the totals"),
         })?;
 
-        if let Some(log) = &call.log {
-            pass.spans.push(log.span());
+        for argument in arguments {
+            self.push(match argument.place {
+                Place::Device(region) => region.span(),
+                Place::Host(_) => self.device.empty_span(),
+            });
         }
-        for (position, argument) in arguments.iter().enumerate() {
-            if let Place::Device(region) = argument.place {
-                pass.bind(position, region.span(), true);
-            }
+        self.pad_spans();
+        if let Some(log) = &call.log {
+            self.spans.push(log.span());
         }
         for (position, staged) in &staging.0 {
-            pass.bind(*position, staged.span(), staged.is_aligned());
+            self.bind(*position, staged.span(), staged.is_aligned());
         }
-        Ok(pass)
+        Ok(())
     }
 
     /// For a kernel of the runtime's own, with empty spans. `len` is the length of its argument.
@@ -69,31 +96,33 @@ impl<'a> Pass<'a> {
         grid: &'a [usize],
         len: u64,
     ) -> Result<Self> {
+        let mut pass = Pass::blank(device, kernel, grid);
         let given = |input| mapping::bounds_in_grid(input, grid, lone_thread());
-        Pass::bound_by(device, kernel, grid, |input| given(input).unwrap_or(exactly(len)))
+        pass.pad_spans();
+        pass.bound_by(|input| given(input).unwrap_or(exactly(len))).map(|()| pass)
     }
 
-    /// `given` bounds all inputs but the running totals.
-    #[inline(always)]
-    fn bound_by(
-        device: &'a Device,
-        kernel: &'static Prepared,
-        grid: &'a [usize],
-        mut given: impl FnMut(Input) -> (u64, u64),
-    ) -> Result<Self> {
-        let mut intervals = Intervals::new();
-        for (position, &input) in kernel.signature().inputs.iter().enumerate() {
-            intervals.push(match input {
-                Input::Total(_) => (0, kernel.input_type(position).mask()),
+    /// Sets the inputs, and so the form. `given` bounds all but the running totals.
+    fn bound_by(&mut self, mut given: impl FnMut(Input) -> (u64, u64)) -> Result<()> {
+        for (position, &input) in self.kernel.signature().inputs.iter().enumerate() {
+            self.inputs.push(match input {
+                Input::Total(_) => (0, self.kernel.input_type(position).mask()),
                 _ => given(input),
             });
         }
-        let form = kernel.form(device, &intervals)?;
-        let bindings = ExtraBinding::Scalars.number(kernel.signature()) as usize + 1;
-        let (inputs, spans) = (intervals, Spans::new());
-        let mut pass = Pass { device, kernel, form, grid, inputs, spans, aligned: true };
-        pass.spans.resize(bindings, device.empty_span());
-        Ok(pass)
+        self.kernel.form(self.device, &self.inputs).map(|form| self.form = form)
+    }
+
+    fn push(&mut self, span: Span<'a>) {
+        self.aligned &= span.offset.is_multiple_of(16);
+        self.spans.push(span);
+    }
+
+    /// Gives an empty span to each binding that has none.
+    fn pad_spans(&mut self) {
+        for _ in self.spans.len()..=self.number(ExtraBinding::Scalars) {
+            self.spans.push(self.device.empty_span());
+        }
     }
 
     /// A copy that can bind spans which live less long.
@@ -110,8 +139,9 @@ impl<'a> Pass<'a> {
         }
         let known = |input| self.kernel.signature().inputs.iter().position(|&own| own == input);
         let given = |input| self.inputs[known(input).expect("the kernels share their arguments")];
-        let Pass { form, inputs, .. } = Pass::bound_by(self.device, kernel, self.grid, given)?;
-        Ok(Pass { kernel, form, inputs, ..self })
+        let mut other = Pass::blank(self.device, kernel, self.grid);
+        other.bound_by(given)?;
+        Ok(Pass { spans: self.spans, aligned: self.aligned, ..other })
     }
 
     /// `aligned` says whether the span's memory starts at a multiple of 16 bytes.

@@ -64,7 +64,7 @@ impl Call {
             arrays.push((Extents::from_slice(place.shape()), place.element()));
         }
         if self.threads == 0 && count.is_none() {
-            return tape::run_and_push(&self.device, Action::Nothing, &uses, |_| Ok(()));
+            return tape::run_and_push(&self.device, Action::Nothing, &uses, &|_| Ok(()));
         }
 
         // An empty grid never runs, but its count must still be checked in its turn.
@@ -87,7 +87,7 @@ impl Call {
             launch.inspect(&uses)?;
         }
         let queue = |record: Option<Record<'_>>| launch.queue(&uses, record);
-        tape::run_and_push(&self.device, Action::Launch(launch.clone()), &uses, queue)
+        tape::run_and_push(&self.device, Action::Launch(launch.clone()), &uses, &queue)
     }
 }
 

@@ -4,7 +4,7 @@ use super::Argument;
 use super::call::Call;
 use super::pass::Pass;
 use super::staging::Staging;
-use crate::device::{Lease, Record, Span, Taint};
+use crate::device::{INBOX_BYTES, Record, Results, Span, Taint};
 use crate::kernel::Prepared;
 use crate::{Error, Result};
 use anykern_core::mapping::{BLOCK, GroupShape, Merge, Partials, Plan, Reduction};
@@ -12,8 +12,6 @@ use std::mem::take;
 use std::ops::Range;
 use std::sync::Mutex;
 
-/// Reading and combining this many bytes of partial results costs the host about one more launch.
-const HOST_SHARE: u64 = 8 << 10;
 /// The threads in a group that folds. Folding is little work, and small groups spread it over more cores.
 const FOLDERS: usize = 64;
 /// The most memory that the results of heavy threads take, on their way to being reduced.
@@ -74,21 +72,23 @@ impl Call {
         let layout = self.kernel.partials(reduction);
         let size = layout.size() as u64;
         let mut count = (self.threads as u64).div_ceil(BLOCK.into());
-        let mut partials = self.device.lease(count.saturating_mul(size))?;
+        let is_for_host = |count: u64| count == 1 || count.saturating_mul(size) <= INBOX_BYTES;
+        let room = |count: u64| self.device.results(count.saturating_mul(size), is_for_host(count));
+        let mut partials = room(count)?;
         let mut staging = Staging::default();
         let combiner = Combiner::Fixed(reduction);
         let (pass, all) = (self.begin(arguments, &mut staging)?, 0..self.threads as u64);
         let mut taint = self.reduce_blocks(arguments, &pass, all, combiner, partials.span())?;
         drop(pass);
-        while count > 1 && count * size > HOST_SHARE {
+        while !is_for_host(count) {
             let kernel = self.kernel.folding(reduction)?;
             let folded = count.div_ceil(kernel.fan_in(Partials::FAN_IN));
-            partials = self.fold(kernel, &partials, [count, folded], size, &mut taint)?;
+            partials = self.fold(kernel, &partials, room(folded)?, [count, folded], &mut taint)?;
             count = folded;
         }
 
         let mut bytes = vec![0; (count * size) as usize];
-        self.device.driver().read(partials.span().memory, 0, &mut bytes)?;
+        partials.fetch(&mut bytes)?;
         self.device.verify(taint)?;
         layout.finish(&bytes, result);
         staging.copy_back(arguments, |_| false)
@@ -114,13 +114,14 @@ impl Call {
         let mut staging = Staging::default();
         let pass = self.begin(arguments, &mut staging)?;
         let (threads, size) = (self.threads as u64, total.len() as u64);
-        let to_one = |mut totals: Lease, mut count: u64, taint: &mut Taint| -> Result<Lease> {
+        let to_one = |mut totals: Results, mut count: u64, is_root: bool, taint: &mut Taint| {
             while count > 1 {
                 let folded = count.div_ceil(fan_in);
-                totals = self.fold(folding, &totals, [count, folded], size, taint)?;
+                let to = self.device.results(folded * size, is_root && folded == 1)?;
+                totals = self.fold(folding, &totals, to, [count, folded], taint)?;
                 count = folded;
             }
-            Ok(totals)
+            Result::Ok(totals)
         };
 
         // The tree is made one subtree at a time, from a power of two of the totals.
@@ -132,7 +133,7 @@ impl Call {
         let (subtrees, mut taint) = (count.div_ceil(width), Taint::Clean);
         let subtree = |n: u64, taint: &mut Taint| {
             let own = width.min(count - n * width);
-            let totals = self.device.lease(own.saturating_mul(size))?;
+            let totals = self.device.results(own.saturating_mul(size), false)?;
             if n + 1 == subtrees {
                 self.device.write_bytes(totals.span(), ((own - 1) * size) as usize, total)?;
             }
@@ -141,22 +142,22 @@ impl Call {
             let combiner = Combiner::Function(function);
             let made = self.reduce_blocks(arguments, &pass, first..end, combiner, totals.span())?;
             *taint = self.device.inherit([take(taint), made].map(Mutex::new).iter());
-            to_one(totals, own, taint)
+            to_one(totals, own, subtrees == 1, taint)
         };
         let root = if subtrees == 1 {
             subtree(0, &mut taint)?
         } else {
-            let roots = self.device.lease(subtrees * size)?;
+            let roots = self.device.results(subtrees * size, false)?;
             for n in 0..subtrees {
                 let (root, to) =
                     (subtree(n, &mut taint)?, Span { offset: n * size, size, ..roots.span() });
                 self.device.copy_from(&self.device, root.span(), to)?;
             }
-            to_one(roots, subtrees, &mut taint)?
+            to_one(roots, subtrees, true, &mut taint)?
         };
         drop(pass);
 
-        self.device.driver().read(root.span().memory, 0, total)?;
+        root.fetch(total)?;
         self.device.verify(taint)?;
         staging.copy_back(arguments, |_| false)
     }
@@ -194,7 +195,7 @@ impl Call {
         let mut pass = pass.reborrow().with_kernel(combiner.around(self.kernel)?)?;
         pass.bind_output(partials, true);
         let variant = pass.compile(combiner.plan(&pass))?;
-        self.track(arguments, pass.faults(), |record| pass.queue(variant, range, record))
+        self.track(arguments, pass.faults(), &|record| pass.queue(variant, range.clone(), record))
     }
 
     /// Collects the results of a batch of threads and reduces those, batch after batch.
@@ -233,26 +234,26 @@ impl Call {
             let len = batch.min(threads - first);
             let queue =
                 |record: Option<Record<'_>>| collecting.queue(collect, first..first + len, record);
-            let collected = self.track(arguments, collecting.faults(), queue)?;
+            let collected = self.track(arguments, collecting.faults(), &queue)?;
             let offset = combiner.bytes(self.kernel, first);
             loading.bind_output(Span { offset, size: partials.size - offset, ..partials }, true);
             let inputs = [taint, collected].map(Mutex::new);
             let queue = |record: Option<Record<'_>>| loading.queue(load, 0..len, record);
-            taint = self.device.track(loading.faults(), inputs.iter(), queue)?;
+            taint = self.device.track(loading.faults(), inputs.iter(), &queue)?;
         }
         Ok(taint)
     }
 
-    /// Takes the tree a few levels further, from `count` partial results of `size` bytes to `folded`.
+    /// Takes the tree a few levels further, from `count` partial results to `folded`.
     fn fold(
         &self,
         kernel: &'static Prepared,
-        from: &Lease,
+        from: &Results,
+        to: Results,
         [count, folded]: [u64; 2],
-        size: u64,
         taint: &mut Taint,
-    ) -> Result<Lease> {
-        let (to, grid) = (self.device.lease(folded * size)?, [folded as usize]);
+    ) -> Result<Results> {
+        let grid = [folded as usize];
         let mut pass = Pass::unbound(&self.device, kernel, &grid, count)?;
         pass.bind(0, from.span(), true);
         pass.bind(1, to.span(), true);
@@ -260,7 +261,7 @@ impl Call {
             pass.compile(Plan::for_run(pass.job(), Some(GroupShape::new(&[FOLDERS])), None))?;
         let inputs = [Mutex::new(take(taint))];
         let queue = |record: Option<Record<'_>>| pass.queue(variant, 0..folded, record);
-        *taint = self.device.track(pass.faults(), inputs.iter(), queue)?;
+        *taint = self.device.track(pass.faults(), inputs.iter(), &queue)?;
         drop(pass);
         Ok(to)
     }

@@ -1,7 +1,7 @@
 //! One launch, copy or fill of a recording, and what it does to the errors that buffers carry.
 
 use crate::buffer::Allocation;
-use crate::device::{Command, Record, Span, Taint, repeated, whole_words};
+use crate::device::{Command, Queue, Record, Span, Taint, repeated, whole_words};
 use crate::kernel::Prepared;
 use crate::launch::RecordedLaunch;
 use crate::{Device, Result, lock};
@@ -93,7 +93,7 @@ impl Action {
         if let Action::Launch(launch) = self {
             launch.inspect(uses)?;
         }
-        self.track(device, uses, |record| match self {
+        self.track(device, uses, &|record| match self {
             Action::Launch(launch) => launch.queue(uses, record),
             Action::Nothing => Ok(()),
             Action::Copy => repeated(uses[0].span(), uses[1].span())
@@ -106,7 +106,7 @@ impl Action {
         &self,
         device: &Device,
         uses: &[Used<'_>],
-        queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+        queue: Queue<'_>,
     ) -> Result<Taint> {
         let tracked = device.track(self.faults(), inputs(uses), queue);
         tracked

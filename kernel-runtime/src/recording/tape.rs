@@ -2,7 +2,7 @@
 
 use super::step::{Action, Step, Use, Used};
 use crate::buffer::Allocation;
-use crate::device::{Record, Taint};
+use crate::device::{Queue, Taint};
 use crate::{Device, Error, Result, lock};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -148,7 +148,7 @@ pub(crate) fn run_and_push(
     device: &Device,
     action: Action,
     uses: &[Used<'_>],
-    queue: impl FnOnce(Option<Record<'_>>) -> Result<()>,
+    queue: Queue<'_>,
 ) -> Result<()> {
     action.track(device, uses, queue).map(|_| push(action, uses.iter().copied()))
 }

@@ -40,3 +40,16 @@ fn streams_and_reductions_take_no_more_memory_at_ten_times_the_size() {
         assert!(panel.most_bytes.load(Relaxed) <= arrays + 4096, "{len}");
     }
 }
+
+#[test]
+fn reductions_end_in_one_inbox_with_no_copy() {
+    let (device, panel) = stand_in::device(Capabilities::ALL);
+    panel.has_inboxes.store(true, Relaxed);
+    for len in [1, 8200, 20_000] {
+        let values = Vec::from_iter(0..len);
+        let x = device.upload(&values).unwrap();
+        assert_eq!(load::sum(&x), Ok(values.iter().sum()));
+        assert_eq!(load::on(&device).reduce::<mix>(7, &x), Ok(mixed_in_order(&values, 7)), "{len}");
+    }
+    assert_eq!([&panel.inboxes, &panel.reads].map(|count| count.load(Relaxed)), [1, 0]);
+}

@@ -23,6 +23,7 @@ pub(super) struct Panel {
     pub(super) builds_fail: AtomicBool,
     pub(super) loads_fail: AtomicBool,
     pub(super) lost: AtomicBool,
+    pub(super) has_inboxes: AtomicBool,
     /// With a watchdog, the time that each group takes.
     pub(super) micros_per_group: AtomicU64,
 
@@ -32,6 +33,8 @@ pub(super) struct Panel {
     pub(super) builds: AtomicU64,
     pub(super) loads: AtomicU64,
     pub(super) launches: AtomicU64,
+    pub(super) inboxes: AtomicU64,
+    pub(super) reads: AtomicU64,
     /// The sequences that were queued.
     pub(super) sequences: AtomicU64,
     /// For each copy beside the queue: whether it went up, its size, and the launches before it.
@@ -180,11 +183,23 @@ impl Backend for StandIn {
         Ok(Memory(memory, size, self.panel))
     }
 
+    fn allocate_inbox(&self, size: u64) -> Result<Option<Memory>, DriverError> {
+        let inbox = self.panel.has_inboxes.load(Relaxed).then(|| self.allocate(size));
+        self.panel.inboxes.fetch_add(inbox.is_some().into(), Relaxed);
+        inbox.transpose()
+    }
+
+    fn map(&self, span: Span<'_, Memory>, _written: bool) -> Result<*mut u8, DriverError> {
+        let copy = vec![0; span.size as usize].leak();
+        self.inner.read(&span.memory.0, span.offset, copy).map(|()| copy.as_mut_ptr())
+    }
+
     fn write(&self, to: &Memory, offset: u64, bytes: &[u8]) -> Result<(), DriverError> {
         self.alive("write")?.write(&to.0, offset, bytes)
     }
 
     fn read(&self, from: &Memory, offset: u64, bytes: &mut [u8]) -> Result<(), DriverError> {
+        self.panel.reads.fetch_add(1, Relaxed);
         self.wait(&self.fence()?)?;
         self.inner.read(&from.0, offset, bytes)
     }
