@@ -32,10 +32,8 @@
 //! | Use your own kernels, libraries, contexts and buffers | [`native`] | [Embedding](manual::embedding) |
 //! | Find a mistake | [`Error`], the device `check` | [Checking](manual::checking), [Debugging](manual::debugging) |
 //! | Find the time | [`profile`] | [Profiling](manual::profiling) |
-//! | Call any Rust or C from a kernel on the CPU | [`host`] | [Host functions](manual::host_functions) |
 //! | Share memory between host and device | [`UnifiedBuffer`] | [Unified buffers](manual::unified) |
 //! | Repeat work, with no round trips | [`Recording`] | [Work that the device decides](manual::steering) |
-//! | Keep hand-written kernels and vendors' libraries | [`native`] | [Embedding](manual::embedding) |
 //! | Compile ahead of time | [`Bundle`] | [Bundles](manual::bundles) |
 //!
 //! # Features
@@ -64,9 +62,9 @@ pub use anykern_macros::{DeviceType, device, host, kernel, parallel};
 pub use anykern_runtime::{Arguments, Bundle, BundleBuilder, BundledKernel, Source, Target};
 pub use anykern_runtime::{
     Array, ArrayMut, Buffer, BufferSlice, BufferSliceMut, Device, DeviceKind, Error,
-    MissingBackend, Number, Recording, Result, Shape, ShapeOf, Summable, View, ViewMut,
+    MissingBackend, Number, Recording, Repeats, Result, Shape, ShapeOf, Summable, UnifiedBuffer,
+    UnifiedSlice, UnifiedSliceMut, View, ViewMut,
 };
-pub use anykern_runtime::{Repeats, UnifiedBuffer, UnifiedSlice, UnifiedSliceMut};
 
 /// What most programs need.
 pub mod prelude {
