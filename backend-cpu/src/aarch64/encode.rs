@@ -11,7 +11,7 @@ use super::code::Code::*;
 use super::form::Condition;
 use super::op::Op;
 use crate::machine::{
-    Allocated, Exit, Frames, INTEGER, Line, SLOT_BYTES, Source, Step, Width::*, frame_header,
+    Allocated, Frames, INTEGER, Item, Line, SLOT_BYTES, Source, Width::*, frame_header,
 };
 use anykern_core::backend::DriverError;
 use regalloc2::Allocation;
@@ -131,51 +131,30 @@ impl Encoder {
     }
 
     fn function(&mut self, allocated: &Allocated<Op>, entry: bool) {
-        let (blocks, (layout, resolved)) = (&allocated.function.blocks, allocated.layout());
-        let labels: Vec<Label> = blocks.iter().map(|_| self.asm.label()).collect();
+        let labels: Vec<_> = allocated.function.blocks.iter().map(|_| self.asm.label()).collect();
         if !entry {
             self.push_frame_record();
         }
-        for (position, &id) in layout.iter().enumerate() {
-            self.asm.source = Source::default();
-            if blocks[id].loop_header && !blocks[id].is_cold() {
-                self.asm.align(16);
-            }
-            self.asm.bind(labels[id]);
-            let mut exit_places: &[Allocation] = &[];
-            for step in allocated.steps(id) {
-                self.asm.source = step.source();
-                match step {
-                    Step::Move { from, to } => self.copy(from, to),
-                    Step::Inst(inst, places) => self.instruction(inst, places),
-                    Step::Exit(places) => exit_places = places,
-                }
-            }
-            let next = layout.get(position + 1).map(|&id| labels[id]);
-            let target = match &blocks[id].exit {
-                Exit::Jump(target, _) => labels[resolved[*target]],
-                Exit::Branch(test, targets) => {
-                    self.asm.source = Source { at: test.source.at, ..Source::default() };
-                    let test = self.test(test, exit_places);
-                    let [yes, no] = targets.map(|id| labels[resolved[id]]);
-                    if Some(yes) == next || (Some(no) != next && blocks[targets[1]].is_cold()) {
-                        self.asm.jump_if(test.inverse(), no);
-                        yes
-                    } else {
-                        self.asm.jump_if(test, yes);
-                        no
+        allocated.for_each_item(|item| {
+            self.asm.source = item.source();
+            match item {
+                Item::Label { block, heads_hot_loop } => {
+                    if heads_hot_loop {
+                        self.asm.align(16);
                     }
+                    self.asm.bind(labels[block]);
                 }
-                Exit::Return if !entry => {
-                    self.pop_and_return();
-                    continue;
+                Item::Move { from, to } => self.copy(from, to),
+                Item::Inst(inst, places) => self.instruction(inst, places),
+                Item::Branch { test, places, when, to } => {
+                    let holds = self.test(test, places);
+                    self.asm.jump_if(if when { holds } else { holds.inverse() }, labels[to]);
                 }
-                Exit::Return | Exit::Abandon => self.epilogue,
-            };
-            if Some(target) != next {
-                self.asm.jump(B, target);
+                Item::Jump(to) => self.asm.jump(B, labels[to]),
+                Item::Return if !entry => self.pop_and_return(),
+                Item::Return | Item::Abandon => self.asm.jump(B, self.epilogue),
             }
-        }
+        });
     }
 
     fn copy(&mut self, from: Allocation, to: Allocation) {

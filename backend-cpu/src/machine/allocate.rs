@@ -1,6 +1,6 @@
 //! Presents a function to `regalloc2`, and reads its answer.
 
-use super::{BlockId, Exit, Function, Inst, Operation, Registers, Source, VECTOR};
+use super::{BlockId, Exit, Function, Inst, Operation, Registers, VECTOR};
 use anykern_core::backend::DriverError;
 use regalloc2::{
     Allocation, Block, Edit, InstOrEdit, InstRange, MachineEnv, Operand, Output, PRegSet, RegClass,
@@ -19,16 +19,10 @@ pub(crate) struct Allocated<O> {
 }
 
 /// What an allocated block does next. Allocations come in the order of [`Operation::constrain`].
-pub(crate) enum Step<'a, O> {
+pub(super) enum Step<'a, O> {
     Move { from: Allocation, to: Allocation },
     Inst(&'a Inst<O>, &'a [Allocation]),
     Exit(&'a [Allocation]),
-}
-
-impl<O> Step<'_, O> {
-    pub(crate) fn source(&self) -> Source {
-        if let Step::Inst(inst, _) = self { inst.source } else { Source::default() }
-    }
 }
 
 impl<O> Allocated<O> {
@@ -36,23 +30,8 @@ impl<O> Allocated<O> {
         self.output.num_spillslots * SLOT_BYTES
     }
 
-    /// The blocks to write, the hot ones first, and for each block the one that a jump to it goes to.
-    pub(crate) fn layout(&self) -> (Vec<BlockId>, Vec<BlockId>) {
-        let Function { blocks, order, .. } = &self.function;
-        // Most blocks on edges receive no moves, and are jumped past. Only a loop's header is
-        // reached by a jump backwards, so one pass in reverse follows all chains.
-        let mut resolved: Vec<BlockId> = (0..blocks.len()).collect();
-        for &id in order[1..].iter().rev().filter(|&&id| !blocks[id].loop_header) {
-            if let (Exit::Jump(target, _), None) = (&blocks[id].exit, self.steps(id).nth(1)) {
-                resolved[id] = resolved[*target];
-            }
-        }
-        let mut layout: Vec<_> = order.iter().copied().filter(|&id| resolved[id] == id).collect();
-        layout.sort_by_key(|&id| blocks[id].is_cold());
-        (layout, resolved)
-    }
-
-    pub(crate) fn steps(&self, block: BlockId) -> impl Iterator<Item = Step<'_, O>> {
+    /// The moves and instructions of a block, and last its [`Step::Exit`].
+    pub(super) fn steps(&self, block: BlockId) -> impl Iterator<Item = Step<'_, O>> {
         let mut insts = self.function.blocks[block].insts.iter();
         let steps = self.output.block_insts_and_edits(&self.problem, self.problem.number[block]);
         steps.map(move |step| match step {

@@ -3,13 +3,15 @@
 mod allocate;
 mod fold;
 mod graph;
+mod linear;
 mod pool;
 mod prune;
 mod target;
 
-pub(crate) use allocate::{Allocated, SLOT_BYTES, Step, allocate};
+pub(crate) use allocate::{Allocated, SLOT_BYTES, allocate};
 pub(crate) use fold::{Folded, fold, holds, signed};
 pub(crate) use graph::Graph;
+pub(crate) use linear::Item;
 pub(crate) use pool::Pool;
 pub(crate) use target::{
     Frames, MaskOp, Operation, Place, Registers, Syntax, Target, Width, frame_header,

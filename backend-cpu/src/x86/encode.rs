@@ -8,8 +8,8 @@ use super::assembler::{Arg, Assembler, Label};
 use super::op::{Condition, Kind, Op, Size, Slot};
 use super::{Isa, X86};
 use crate::machine::{
-    Allocated, Exit, Frames, INTEGER, Inst, Line, PREDICATE, SLOT_BYTES, Source, Src, Step, VECTOR,
-    Width, frame_header,
+    Allocated, Frames, INTEGER, Inst, Item, Line, PREDICATE, SLOT_BYTES, Src, VECTOR, Width,
+    frame_header,
 };
 use anykern_core::backend::DriverError;
 use iced_x86::Code::*;
@@ -109,48 +109,27 @@ impl Encoder {
     }
 
     fn function(&mut self, allocated: &Allocated<Op>, entry: bool) {
-        let (blocks, (layout, resolved)) = (&allocated.function.blocks, allocated.layout());
-        let labels: Vec<Label> = blocks.iter().map(|_| self.asm.label()).collect();
-
-        for (position, &id) in layout.iter().enumerate() {
-            if blocks[id].loop_header && !blocks[id].is_cold() {
-                self.asm.align(32);
-            }
-            self.asm.bind(labels[id]);
-            let mut exit_places: &[Allocation] = &[];
-            for step in allocated.steps(id) {
-                self.asm.source = step.source();
-                match step {
-                    Step::Move { from, to } => self.copy(from, to),
-                    Step::Inst(inst, places) => self.instruction(inst, places),
-                    Step::Exit(places) => exit_places = places,
-                }
-            }
-            let next = layout.get(position + 1).map(|&id| labels[id]);
-            let target = match &blocks[id].exit {
-                Exit::Jump(target, _) => labels[resolved[*target]],
-                Exit::Branch(test, targets) => {
-                    self.asm.source = Source { at: test.source.at, ..Source::default() };
-                    let condition = self.test(test, exit_places);
-                    let [yes, no] = targets.map(|id| labels[resolved[id]]);
-                    if Some(yes) == next || (Some(no) != next && blocks[targets[1]].is_cold()) {
-                        self.asm.jump_if(condition.inverse(), no);
-                        yes
-                    } else {
-                        self.asm.jump_if(condition, yes);
-                        no
+        let labels: Vec<_> = allocated.function.blocks.iter().map(|_| self.asm.label()).collect();
+        allocated.for_each_item(|item| {
+            self.asm.source = item.source();
+            match item {
+                Item::Label { block, heads_hot_loop } => {
+                    if heads_hot_loop {
+                        self.asm.align(32);
                     }
+                    self.asm.bind(labels[block]);
                 }
-                Exit::Return if !entry => {
-                    self.asm.put(Retnq, &[]);
-                    continue;
+                Item::Move { from, to } => self.copy(from, to),
+                Item::Inst(inst, places) => self.instruction(inst, places),
+                Item::Branch { test, places, when, to } => {
+                    let holds = self.test(test, places);
+                    self.asm.jump_if(if when { holds } else { holds.inverse() }, labels[to]);
                 }
-                Exit::Return | Exit::Abandon => self.epilogue,
-            };
-            if Some(target) != next {
-                self.asm.jump(Jmp_rel32_64, target);
+                Item::Jump(to) => self.asm.jump(Jmp_rel32_64, labels[to]),
+                Item::Return if !entry => self.asm.put(Retnq, &[]),
+                Item::Return | Item::Abandon => self.asm.jump(Jmp_rel32_64, self.epilogue),
             }
-        }
+        });
     }
 
     fn register(&self, number: usize, size: Size, width: Width) -> Register {

@@ -114,7 +114,6 @@ impl Cell {
 
     /// The bits of the cell at the start of `bytes`, extended with zeros.
     #[inline]
-    #[inline]
     pub fn read(self, bytes: &[u8]) -> u64 {
         match bytes[..self.size() as usize] {
             [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
