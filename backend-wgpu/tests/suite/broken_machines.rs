@@ -1,7 +1,8 @@
 //! Drivers that are missing or fail. Each test runs in a process of its own, on a stand-in driver.
 
-use crate::kernels::{increment, run};
+use crate::kernels::{map_words, run};
 use anykern_core::backend::{Backend, DriverError};
+use anykern_core::ir::{Binary, Module};
 use anykern_core::testing;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,6 +16,10 @@ const INITIALIZATION_FAILED: i32 = -3;
 const DEVICE_LOST: i32 = -4;
 const INCOMPATIBLE_DRIVER: i32 = -9;
 const UNKNOWN: i32 = -13;
+
+fn increment() -> Module {
+    map_words(|_, b, word| b.binary_with(Binary::Add, word, 1))
+}
 
 /// The stand-in's manifest.
 static STAND_IN: LazyLock<PathBuf> = LazyLock::new(|| {

@@ -1,9 +1,7 @@
 //! Small modules over an array of words, and a way to run them.
 
 use anykern_core::backend::{Backend, DriverError, Span};
-use anykern_core::ir::{
-    Access, Address, Binary, Builder, Cell, Exit, Module, Op, Space, Type, Value,
-};
+use anykern_core::ir::{Access, Address, Builder, Cell, Exit, Module, Op, Space, Type, Value};
 use anykern_core::legalise::legalise;
 
 /// A module in which each group is one thread, which replaces its word by what `body` makes of it.
@@ -16,10 +14,6 @@ pub(crate) fn map_words(body: impl FnOnce(&mut Module, &mut Builder, Value) -> V
     b.store(address, word);
     module.entry = module.add_function(b.finish(Exit::Return(Vec::new())));
     module
-}
-
-pub(crate) fn increment() -> Module {
-    map_words(|_, b, word| b.binary_with(Binary::Add, word, 1))
 }
 
 /// Runs a module that [`map_words`] made.

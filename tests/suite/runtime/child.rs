@@ -57,6 +57,7 @@ impl Child {
         self
     }
 
+    #[cfg_attr(not(unix), allow(dead_code))]
     pub(crate) fn without(mut self, name: &str) -> Child {
         self.0.env_remove(name);
         self
