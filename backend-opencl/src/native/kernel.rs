@@ -142,7 +142,7 @@ fn parameter(kernel: &Handle, position: u32) -> Result<Option<Parameter>, i32> {
         kernel::CL_KERNEL_ARG_ADDRESS_LOCAL => return Ok(None),
         kernel::CL_KERNEL_ARG_ADDRESS_PRIVATE => {
             let (size, float) =
-                scalar(&String::from(ask(kernel::CL_KERNEL_ARG_TYPE_NAME)?)).unzip();
+                numbers(&String::from(ask(kernel::CL_KERNEL_ARG_TYPE_NAME)?)).unzip();
             Takes::Value { size, float }
         }
         // Much code leaves `const` off what it only reads.
@@ -151,9 +151,18 @@ fn parameter(kernel: &Handle, position: u32) -> Result<Option<Parameter>, i32> {
     Ok(Some(Parameter { name: ask(kernel::CL_KERNEL_ARG_NAME)?.into(), takes }))
 }
 
-/// Its size, and whether it is a float. The driver checks the sizes of other types.
-fn scalar(name: &str) -> Option<(usize, bool)> {
-    Some(match name {
+/// The size of a scalar or a vector, and whether it is of floats. No driver tells that of a struct.
+fn numbers(name: &str) -> Option<(usize, bool)> {
+    let element = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let lanes = match &name[element.len()..] {
+        "" => 1,
+        "2" => 2,
+        "3" | "4" => 4,
+        "8" => 8,
+        "16" => 16,
+        _ => return None,
+    };
+    let (size, float) = match element {
         "char" | "uchar" => (1, false),
         "short" | "ushort" => (2, false),
         "int" | "uint" => (4, false),
@@ -161,5 +170,12 @@ fn scalar(name: &str) -> Option<(usize, bool)> {
         "float" => (4, true),
         "double" => (8, true),
         _ => return None,
-    })
+    };
+    Some((lanes * size, float))
+}
+
+#[test]
+fn a_vector_of_three_has_the_size_of_four() {
+    let sizes = ["float3", "uchar16", "long", "int5", "Pair2"].map(numbers);
+    assert_eq!(sizes, [Some((16, true)), Some((16, false)), Some((8, false)), None, None]);
 }

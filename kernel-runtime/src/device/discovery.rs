@@ -208,17 +208,22 @@ impl Family {
 }
 
 pub(crate) fn choose(families: &[Family], seat: usize) -> Result<Device> {
+    let mut why = "the CPU backend is off".to_owned();
     for kind in [DeviceKind::DiscreteGpu, DeviceKind::IntegratedGpu, DeviceKind::Cpu] {
         for family in families {
-            if let Some(device) = family.ordinals_of(kind, seat).find_map(|n| family.device(n).ok())
-            {
-                return Ok(device);
+            for ordinal in family.ordinals_of(kind, seat) {
+                match family.device(ordinal) {
+                    Ok(device) => return Ok(device),
+                    Err(error) if kind == DeviceKind::Cpu => {
+                        why = format!("the CPU fails: {error}")
+                    }
+                    Err(_) => {}
+                }
             }
         }
     }
-    let problem =
-        "found no GPU, and the CPU backend is off; ANYKERN_DEVICE can name another device";
-    Err(no_device(families, problem))
+    let problem = format!("found no GPU, and {why}; ANYKERN_DEVICE can name another device");
+    Err(no_device(families, &problem))
 }
 
 pub(crate) fn open(families: &[Family], name: &str, seat: usize) -> Result<Device> {

@@ -37,6 +37,10 @@ impl Call {
             let message = format!("kernel `{name}`: a grid of no axes cannot come from a buffer");
             return Err(Error::Shape { message });
         }
+        // A device is given every group that a count could reach, so leave out those that none can.
+        let largest = u32::MAX - u32::MAX % self.count_multiple();
+        self.grid[0] = self.grid[0].min(largest as usize);
+        self.threads = self.grid.iter().product();
         let on_host =
             |it: &Argument<'_>| it.role != Role::Value && matches!(it.place, Place::Host(_));
         if !returns && !self.kernel.prints && !arguments.iter().any(on_host) {

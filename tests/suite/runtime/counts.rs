@@ -200,3 +200,12 @@ fn a_count_that_is_not_one_word_of_the_device_is_refused() {
         assert_eq!(y.to_vec(), Ok(vec![0; 4]), "{device}");
     }
 }
+
+#[test]
+fn a_limit_that_no_count_can_reach_costs_no_time() {
+    for device in devices() {
+        let (count, mut bins) = (device.upload(&[3]).unwrap(), device.upload(&[0; 2]).unwrap());
+        tally::on(&device).grid_from(&count, usize::MAX).run(&mut bins).unwrap();
+        assert_eq!(bins.to_vec().unwrap(), [2, 1], "{device}");
+    }
+}
