@@ -64,6 +64,7 @@ pub mod __private {
     pub use crate::kernel::Passing;
     pub use crate::lang::{functions, paths, stubs};
     pub use crate::types::{DataType, DeviceType, Field, Layout, Structure};
+    pub use std;
     pub use std::vec::Vec;
 }
 

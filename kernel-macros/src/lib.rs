@@ -48,7 +48,9 @@ use syn::{DeriveInput, Error, Item, parse_macro_input};
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, input: TokenStream) -> TokenStream {
     attribute(options, input, true, |options, item| match item {
-        Item::Fn(function) => item::kernel::expand(options, function),
+        Item::Fn(function) if !item::is_method(&function) => {
+            item::kernel::expand(options, function)
+        }
         other => Err(Error::new_spanned(other, "`#[kernel]` goes on a free function")),
     })
 }
@@ -61,6 +63,9 @@ pub fn kernel(options: TokenStream, input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, input: TokenStream) -> TokenStream {
     attribute(options, input, false, |options, item| match item {
+        Item::Fn(function) if item::is_method(&function) => {
+            Err(Error::new_spanned(function.sig, "`#[device]` goes on the whole `impl` block"))
+        }
         Item::Fn(function) => Ok(item::function::expand(options, &function)),
         Item::Impl(block) => item::impl_block::expand(options, block),
         Item::Trait(declaration) => Ok(item::trait_declaration::expand(options, declaration)),

@@ -121,7 +121,8 @@ nodes! {
         Break { label: LabelId, value: Option<Box<Expr>> },
         Continue { label: LabelId },
         Return { value: Option<Box<Expr>> },
-        Try { operand: Box<Expr> },
+        /// `convert` leads to the `From` that changes the error, if one does.
+        Try { operand: Box<Expr>, convert: Option<SiteId> },
         Panic { message: Message },
         Print { to_stderr: bool, message: Message },
     }

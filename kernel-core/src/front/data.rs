@@ -1,5 +1,6 @@
 //! The declarations of structs and enums, and the values of constants, as the lowering sees them.
 
+use super::inherent;
 use crate::types::Primitive;
 use num_complex::Complex;
 use std::cmp::Ordering;
@@ -48,7 +49,7 @@ pub struct Variant {
 pub trait Declared {
     /// Its declaration.
     const ADT: &'static Adt;
-    /// The inherent methods with no mark that the text of its package shows.
+    /// The inherent methods with no mark that the text of its package shows, or that are listed in `inherent`.
     const __UNMARKED: &'static [&'static str] = &[];
 }
 
@@ -93,6 +94,12 @@ pub trait Data {
 macro_rules! primitives {
     ($($ty:ty: $primitive:ident $(.$bits:ident)?),*) => {$(
         impl Data for $ty {
+            const __UNMARKED: &'static [&'static str] = match Primitive::$primitive {
+                Primitive::Bool => &[],
+                Primitive::F32 | Primitive::F64 => inherent::FLOAT,
+                _ => inherent::INTEGER,
+            };
+
             fn __datum(&self) -> Datum {
                 Datum::Primitive(Primitive::$primitive, (*self)$(.$bits())? as u64)
             }
@@ -126,12 +133,16 @@ impl<T: Data + ?Sized> Data for &mut T {
 }
 
 impl<T: Data> Data for [T] {
+    const __UNMARKED: &'static [&'static str] = inherent::SLICE;
+
     fn __datum(&self) -> Datum {
         Datum::Array(self.iter().map(T::__datum).collect())
     }
 }
 
 impl<T: Data, const N: usize> Data for [T; N] {
+    const __UNMARKED: &'static [&'static str] = inherent::ARRAY;
+
     fn __datum(&self) -> Datum {
         self.as_slice().__datum()
     }
@@ -168,19 +179,23 @@ crate::for_each_tuple!(tuple);
 
 /// Declares one of core's types: each variant's discriminant, fields, pattern and values.
 macro_rules! declare {
-    ($name:ident [$($generic:ident)*] $is_enum:literal:
+    ($name:ident $(without $unmarked:ident)? [$($generic:ident)*] $is_enum:literal:
         $($n:literal $variant:literal = $discriminant:literal [$($field:literal: $value:expr),*] if $pattern:pat),*
         $(=> $first:expr)?
     ) => {
+        #[diagnostic::do_not_recommend]
         impl<$($generic),*> Declared for $name<$($generic),*> {
             const ADT: &'static Adt = &Adt {
                 name: concat!("core::", stringify!($name)),
                 is_enum: $is_enum,
                 variants: &[$(Variant { name: $variant, discriminant: $discriminant, fields: &[$($field),*] }),*],
             };
+            $(const __UNMARKED: &'static [&'static str] = inherent::$unmarked;)?
         }
 
         impl<$($generic: Data),*> Data for $name<$($generic),*> {
+            const __UNMARKED: &'static [&'static str] = <Self as Declared>::__UNMARKED;
+
             fn __datum(&self) -> Datum {
                 match self {
                     $($pattern => Datum::Adt(Self::ADT, $n, vec![$($value.__datum()),*])),*
@@ -194,13 +209,13 @@ macro_rules! declare {
     };
 }
 
-declare!(Option [T] true: 0 "None" = 0 [] if None, 1 "Some" = 1 ["0": *x] if Some(x) => None);
-declare!(Result [T E] true: 0 "Ok" = 0 ["0": *x] if Ok(x), 1 "Err" = 1 ["0": *e] if Err(e) => Ok(T::__example(0)?));
+declare!(Option without OPTION [T] true: 0 "None" = 0 [] if None, 1 "Some" = 1 ["0": *x] if Some(x) => None);
+declare!(Result without RESULT [T E] true: 0 "Ok" = 0 ["0": *x] if Ok(x), 1 "Err" = 1 ["0": *e] if Err(e) => Ok(T::__example(0)?));
 declare!(Ordering [] true:
     0 "Less" = -1 [] if Ordering::Less,
     1 "Equal" = 0 [] if Ordering::Equal,
     2 "Greater" = 1 [] if Ordering::Greater
 );
-declare!(Complex [T] false: 0 "" = 0 ["re": z.re, "im": z.im] if z => Complex::new(T::__example(0)?, T::__example(0)?));
+declare!(Complex without COMPLEX [T] false: 0 "" = 0 ["re": z.re, "im": z.im] if z => Complex::new(T::__example(0)?, T::__example(0)?));
 declare!(Range [T] false: 0 "" = 0 ["start": r.start, "end": r.end] if r);
 declare!(RangeInclusive [T] false: 0 "" = 0 ["start": *r.start(), "end": *r.end(), "done": false] if r);

@@ -3,6 +3,7 @@
 mod callee;
 mod data;
 mod definition;
+pub(crate) mod inherent;
 pub mod op;
 pub mod probe;
 mod site;
@@ -20,7 +21,9 @@ pub use definition::{
 pub use op::{IndexProbe, Op, Operand, Scalar, WithIndexMut, WithoutIndexMut};
 pub(crate) use site::last_segment;
 pub use site::{
-    Constants, Site, adt_site, body, call_site, constant_site, imported_site, length_site,
-    name_site, operator_site, scalar_site, type_site,
+    Constants, Site, adt_site, body, call_site, constant_site, imported_site, item_site,
+    length_site, name_site, operator_site, scalar_site, type_site,
 };
-pub use witness::{On, Same, Slot, at, either, function_value, never, on, see, settled, tried};
+pub use witness::{
+    NoFunction, On, Same, Slot, at, either, function_value, never, on, see, settled, tried,
+};

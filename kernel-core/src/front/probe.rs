@@ -1,7 +1,9 @@
 //! Questions that a witness puts to rustc's choice of methods, which prefers an inherent method to
 //! a trait's, and a receiver as it is to a borrowed one.
 
-use super::{Callee, Data, Declared, Def, Site, Slot, never};
+use super::{Callee, Constants, Data, Declared, Def, Op, Site, Slot};
+use super::{constant_site, last_segment, never, op};
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::mem::needs_drop;
 
@@ -181,3 +183,82 @@ pub trait Overloaded: Sized {
 }
 
 impl<L: ?Sized, R: ?Sized> Overloaded for Sides<L, R> {}
+
+/// The error that `?` meets, and the one that it returns.
+pub struct Errors<E, F>(PhantomData<(E, F)>);
+
+/// The errors in two slots.
+pub fn errors<E, F>(_: Slot<E>, _: Slot<F>) -> Errors<E, F> {
+    Errors(PhantomData)
+}
+
+impl<E> Errors<E, E> {
+    /// It is returned as it is.
+    pub fn __conversion_site(self) -> Site {
+        Site::Unknown
+    }
+}
+
+/// For errors of two types.
+pub trait Converted<E, F>: Sized {
+    /// The impl of `From`.
+    fn __conversion_site(self) -> Site
+    where
+        F: Op<op::From, E>,
+    {
+        Site::Operator(F::callee)
+    }
+}
+
+impl<E, F> Converted<E, F> for Errors<E, F> {}
+
+/// What a name with a capital means.
+pub struct Capitalised<T: ?Sized>(PhantomData<*const T>);
+
+/// The one whose type is in a slot.
+pub fn capitalised<T: ?Sized>(_: Slot<T>) -> Capitalised<T> {
+    Capitalised(PhantomData)
+}
+
+/// A function that takes the fields `A`.
+pub trait Constructor<T, A>: Sized {
+    /// Its variant, unless it is some other function.
+    fn __value_site(self, _: &T, _: &mut Constants) -> Site;
+}
+
+macro_rules! constructors {
+    ($($n:tt $value:ident $ty:ident)*) => {
+        impl<T: Fn($($ty),*) -> R, R: Declared, $($ty),*> Constructor<T, (R, $($ty,)*)> for Capitalised<T> {
+            fn __value_site(self, _: &T, _: &mut Constants) -> Site {
+                constructor_site::<R>(type_name::<T>())
+            }
+        }
+    };
+}
+crate::for_each_tuple!(constructors);
+
+fn constructor_site<R: Declared>(function: &'static str) -> Site {
+    let name = last_segment(function).filter(|_| !function.contains("fn("));
+    let builds = |variant: &super::Variant| {
+        name == Some(if R::ADT.is_enum { variant.name } else { R::ADT.own_name() })
+            && variant.fields.first() == Some(&"0")
+    };
+    match R::ADT.variants.iter().position(builds) {
+        _ if needs_drop::<R>() => Site::Dropped(R::ADT.name),
+        Some(position) => Site::Constructor(R::ADT, position),
+        None => Site::Unknown,
+    }
+}
+
+/// For all that cannot be called.
+pub trait Constant<T: ?Sized>: Sized {
+    /// Its value.
+    fn __value_site(self, value: &T, constants: &mut Constants) -> Site
+    where
+        T: Data,
+    {
+        constant_site(Slot::NEW, value, constants)
+    }
+}
+
+impl<T: ?Sized> Constant<T> for &Capitalised<T> {}

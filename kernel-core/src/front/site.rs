@@ -1,6 +1,6 @@
 //! Sites: what rustc found out about a function, read from the slots of its witness.
 
-use super::{Adt, Body, Callee, Data, Datum, Declared, Def, Methods, Op, Scalar, Slot};
+use super::{Adt, Body, Callee, Data, Datum, Declared, Def, Methods, NoFunction, Op, Scalar, Slot};
 use crate::types::Primitive;
 use std::any::type_name;
 use std::mem::needs_drop;
@@ -20,6 +20,8 @@ pub enum Site {
     Constant(usize),
     /// The type of a struct literal or a variant.
     Adt(&'static Adt),
+    /// In place of a constant: the function that builds the variant at this position.
+    Constructor(&'static Adt, usize),
     /// In place of a constant or an `Adt`: the name of a type that has a destructor.
     Dropped(&'static str),
     /// What a call calls. It is lazy, since calls may form a cycle.
@@ -28,7 +30,7 @@ pub enum Site {
     Operator(Methods),
     /// Whether a compound assignment evaluates its right side first.
     RightFirst(bool),
-    /// In place of the name of a variant.
+    /// In place of the name of a variant, or of a conversion that changes nothing.
     Unknown,
 }
 
@@ -77,6 +79,34 @@ pub fn adt_site<T: Declared>(_: Slot<T>) -> Site {
 /// Reads a [`Site::Call`].
 pub fn call_site<M: Def>(_: Slot<M>) -> Site {
     Site::Call(M::callee)
+}
+
+/// The marker of what a name in lower case means, whose type is `T`.
+#[diagnostic::on_unimplemented(
+    message = "kernels cannot use `{T}`",
+    note = "a function needs `#[device]`, and the type of a constant `#[derive(DeviceType)]`"
+)]
+pub trait Item<T> {
+    /// A [`Site::Call`] or a [`Site::Constant`].
+    fn site(value: &T, constants: &mut Constants) -> Site;
+}
+
+impl<M: Def, T> Item<T> for M {
+    fn site(_: &T, _: &mut Constants) -> Site {
+        Site::Call(M::callee)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Data> Item<T> for NoFunction {
+    fn site(value: &T, constants: &mut Constants) -> Site {
+        constant_site(Slot::NEW, value, constants)
+    }
+}
+
+/// Reads the site of a function or a constant.
+pub fn item_site<M: Item<T>, T>(_: Slot<M>, _: Slot<T>, item: &T, all: &mut Constants) -> Site {
+    M::site(item, all)
 }
 
 /// Reads the [`Site::Call`] of a bare name that one of core's functions has too. `F` is the function,

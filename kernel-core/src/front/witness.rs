@@ -84,6 +84,17 @@ macro_rules! mirrored {
 }
 crate::for_each_tuple!(mirrored);
 
+/// Has the stub of what is no marked function, and so had better be a constant.
+pub struct NoFunction;
+
+#[allow(non_upper_case_globals)]
+impl NoFunction {
+    /// In place of a stub.
+    pub const __call: NoFunction = NoFunction;
+}
+
+impl<Real> Mirrored<NoFunction, NoFunction, ()> for Real {}
+
 /// Observes a function that is named but not called.
 pub fn function_value<F: Mirrored<S, M, A>, S, M, A>(real: F, _: S, _: Slot<M>) -> F {
     real
@@ -94,24 +105,25 @@ pub fn function_value<F: Mirrored<S, M, A>, S, M, A>(real: F, _: S, _: Slot<M>) 
 pub trait Fallible {
     /// What it gives on success.
     type Output;
+    /// What it returns otherwise.
+    type Error;
 }
-
-/// What `?` can return as an `R` with no conversion.
-#[diagnostic::on_unimplemented(message = "in a kernel, `?` cannot convert `{Self}` to `{R}`")]
-pub trait ReturnsAs<R> {}
 
 impl<T> Fallible for Option<T> {
     type Output = T;
+    type Error = ();
 }
 
 impl<T, E> Fallible for Result<T, E> {
     type Output = T;
+    type Error = E;
 }
 
-impl<T, U> ReturnsAs<Option<U>> for Option<T> {}
-impl<T, U, E> ReturnsAs<Result<U, E>> for Result<T, E> {}
-
-/// The two outcomes of `?`.
-pub fn tried<T: Fallible + ReturnsAs<R>, R>(_: T) -> Result<T::Output, R> {
+/// The two outcomes of `?` in a function that returns `R`.
+pub fn tried<T: Fallible, R: Fallible<Error: From<T::Error>>>(
+    _: T,
+    _: Slot<T::Error>,
+    _: Slot<R::Error>,
+) -> Result<T::Output, R> {
     never()
 }

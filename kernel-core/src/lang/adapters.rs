@@ -131,13 +131,30 @@ impl FilterMap {
 impl FlatMap {
     fn next(&mut self) {
         loop {
-            if let Some(current) = &mut self.current {
+            if let Some(current) = &mut self.front {
                 let item = current.next();
                 if item.is_some() {
                     return item;
                 }
             }
-            self.current = Some((self.f)(self.inner.next()?).into_iter());
+            let Some(outer) = self.inner.next() else {
+                return if let Some(rest) = &mut self.back { rest.next() } else { None };
+            };
+            self.front = Some((self.f)(outer).into_iter());
+        }
+    }
+    fn next_back(&mut self) {
+        loop {
+            if let Some(current) = &mut self.back {
+                let item = current.next_back();
+                if item.is_some() {
+                    return item;
+                }
+            }
+            let Some(outer) = self.inner.next_back() else {
+                return if let Some(rest) = &mut self.front { rest.next_back() } else { None };
+            };
+            self.back = Some((self.f)(outer).into_iter());
         }
     }
 }

@@ -218,7 +218,7 @@ pub trait FloatMethods<T: Twins>: Sized {
     fn is_sign_positive(self) -> bool {
         !self.is_sign_negative()
     }
-    fn total_cmp(self, other: &T) -> std::cmp::Ordering {
+    fn total_cmp(&self, other: &T) -> std::cmp::Ordering {
         let key = |bits| bits ^ ((bits >> (bits.bits() - 1)).unsigned() >> 1).signed();
         compare(key(self.to_bits().signed()), key(other.to_bits().signed()))
     }

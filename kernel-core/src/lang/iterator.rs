@@ -84,7 +84,7 @@ pub trait IteratorMethods: Iterator + Sized {
         self,
         f: F,
     ) -> iter::FlatMap<Self, U, F> {
-        FlatMap { inner: self, f, current: None }
+        FlatMap { inner: self, f, front: None, back: None }
     }
     fn flatten(self) -> iter::Flatten<Self>
     where

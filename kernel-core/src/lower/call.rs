@@ -4,7 +4,7 @@ use super::control::Way;
 use super::expr::Use;
 use super::value::{Kind, Place, Value};
 use super::{Frame, Lowered, Lowering};
-use crate::front::{Body, BuiltinMethod, Callee, Datum, Fields, Given, Methods, Site};
+use crate::front::{Adt, Body, BuiltinMethod, Callee, Datum, Fields, Given, Methods, Site};
 use crate::ir::{HostId, Location};
 use crate::lang;
 use anykern_syntax as tree;
@@ -33,6 +33,8 @@ pub(super) enum Source {
     Library,
     Call(fn() -> Callee),
     Impl(Methods),
+    /// It builds the variant at this position.
+    Constructor(&'static Adt, usize),
 }
 
 impl From<Function> for Value {
@@ -133,7 +135,7 @@ impl Lowering {
             return known.clone();
         }
         let callee = match function.source {
-            Source::Library => return Resolved::Builtin(Given::Nothing),
+            Source::Library | Source::Constructor(..) => return Resolved::Builtin(Given::Nothing),
             Source::Call(callee) => callee(),
             Source::Impl(methods) => methods(&function.name),
         };
@@ -175,6 +177,7 @@ impl Lowering {
     pub(super) fn invoke(&mut self, function: &Function, mut args: Vec<Value>) -> Lowered {
         let name = &*function.name;
         match (self.resolve(function), function.source) {
+            (_, Source::Constructor(adt, position)) => Ok(self.variant(adt, position, args.into())),
             (Resolved::Body(instance), _) => self.call_instance(&instance, args),
             (Resolved::Host(id), _) => self.call_host(id, args),
             (Resolved::Trait(methods), _) => {
@@ -187,7 +190,7 @@ impl Lowering {
             }
             (Resolved::Unmarked(path), _) => self.reject(format!("`{path}` needs `#[device]`")),
             (Resolved::Hidden, _) => self.reject(format!(
-                "`{name}` is both a trait's method and an inherent one, which the host prefers; put `#[device]` on the inherent `impl` too"
+                "`{name}` is both a trait's method and an inherent one, which the host prefers; rename the trait's, or put `#[device]` on the inherent `impl` too"
             )),
             (resolved, Source::Impl(methods)) => self.trait_method(name, methods, &resolved, args),
             (_, Source::Library) => self.library_function(name, args),

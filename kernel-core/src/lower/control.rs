@@ -6,8 +6,9 @@ use super::place::Form;
 use super::storage::NodeId;
 use super::value::Value;
 use super::{Lowered, Lowering, Stop, UNREACHABLE};
+use crate::front::Site;
 use crate::ir::{self, Exit, Inst, Label};
-use anykern_syntax::{Arm, Block, Expr, ExprKind, LabelId, Pattern, Statement};
+use anykern_syntax::{Arm, Block, Expr, ExprKind, LabelId, Pattern, SiteId, Statement};
 
 /// A `match` with more arms is a list of tests, since drivers limit how deep blocks nest.
 const MAX_NESTED_ARMS: usize = 12;
@@ -70,7 +71,7 @@ impl Lowering {
             ExprKind::Break { label, value } => self.jump(Way::Break(*label), value.as_deref()),
             ExprKind::Continue { label } => self.jump(Way::Continue(*label), None),
             ExprKind::Return { value } => self.jump(self.frame.targets[0].way, value.as_deref()),
-            ExprKind::Try { operand } => self.try_operator(operand),
+            ExprKind::Try { operand, convert } => self.try_operator(operand, *convert),
             _ => self.reject("kernels cannot contain this expression here"),
         }
     }
@@ -192,7 +193,8 @@ impl Lowering {
         }
     }
 
-    fn try_operator(&mut self, operand: &Expr) -> Lowered {
+    fn try_operator(&mut self, operand: &Expr, convert: Option<SiteId>) -> Lowered {
+        let convert = convert.filter(|&site| matches!(self.site(site), Site::Operator(_)));
         let place = self.place(operand, Use::Read)?;
         let Form::Enum(adt) = self.form(&place)? else {
             return self.mismatch("an `Option` or a `Result`");
@@ -209,7 +211,10 @@ impl Lowering {
                 let fields = adt.variants[failure]
                     .fields
                     .iter()
-                    .map(|_| field(this, failure))
+                    .map(|_| match field(this, failure)? {
+                        error if convert.is_none() => Ok(error),
+                        error => this.invoke(&this.function("from", convert), vec![error]),
+                    })
                     .collect::<Lowered<_>>()?;
                 let value = this.variant(adt, failure, fields);
                 this.leave(0, value)

@@ -68,6 +68,11 @@ impl Lowering {
                 Ok(Value::Record(Kind::Text(text.as_str().into()), Rc::default()))
             }
             ExprKind::Constant { site } => self.constant(*site),
+            ExprKind::Item { site: Some(site), .. }
+                if !matches!(self.site(*site), Site::Call(_)) =>
+            {
+                self.constant(*site)
+            }
             ExprKind::Item { name, site } => Ok(self.function(name, *site).into()),
             ExprKind::Local { .. }
             | ExprKind::Field { .. }
@@ -167,7 +172,15 @@ impl Lowering {
         let position = match self.site(site) {
             Site::Constant(position) => position,
             Site::Dropped(ty) => return self.has_destructor(ty),
-            _ => unreachable!("the macro wrote this site"),
+            Site::Constructor(adt, position) => {
+                let (name, source) = (adt.name.into(), Source::Constructor(adt, position));
+                return Ok(Function { name, source }.into());
+            }
+            _ => {
+                return self.reject(
+                    "kernels take a function only by its own name, which must start in lower case",
+                );
+            }
         };
         let instance = self.frame.instance.clone();
         self.datum(&instance.constants[position])

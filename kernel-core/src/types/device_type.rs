@@ -3,13 +3,14 @@
 use super::{DataType, Field, Layout, Primitive, Structure};
 use crate::front::{Data, Declared};
 use num_complex::Complex;
+use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::sync::Arc;
 
 /// A type that kernels can take as an argument, keep in arrays and return.
 ///
 /// These are the integers of up to 64 bits, `f32`, `f64` and `bool`; arrays, tuples, `Option`s and
-/// `num_complex::Complex` of them; and `Copy` structs and enums with `#[derive(DeviceType)]`.
+/// `num_complex::Complex` of them; `PhantomData`; and `Copy` structs and enums with `#[derive(DeviceType)]`.
 /// The features `glam`, `half` and `nalgebra` add those crates' types.
 ///
 /// # Safety
@@ -116,6 +117,21 @@ unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
         let elements: [Option<T>; N] =
             std::array::from_fn(|i| T::__decode(&bytes[i * T::LAYOUT.size..]));
         elements.iter().all(Option::is_some).then(|| elements.map(Option::unwrap))
+    }
+}
+
+// SAFETY: it has no bytes, as the empty tuple has none.
+unsafe impl<T: ?Sized + Send + Sync + 'static> DeviceType for PhantomData<T> {
+    const LAYOUT: Layout = <()>::LAYOUT;
+
+    fn __structure() -> Structure {
+        <()>::__structure()
+    }
+
+    fn __encode(&self, _: &mut [u8]) {}
+
+    fn __decode(_: &[u8]) -> Option<Self> {
+        Some(PhantomData)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Calls. The witness calls a stub, so that rustc picks the callee and its generic arguments.
 
 use super::Walker;
-use crate::{generics, names};
+use crate::{generics, names, unmarked};
 use anykern_syntax::{ExprKind, SiteId};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -29,6 +29,30 @@ const CORE_FUNCTIONS: [(&str, &str); 14] = [
 /// The segment before a path's last.
 fn owner(path: &ExprPath) -> Option<&Ident> {
     path.path.segments.iter().nth_back(1).map(|segment| &segment.ident)
+}
+
+fn is_type(name: &Ident) -> bool {
+    names::is_capitalised(name) || names::is_primitive(name) || name == "f16" || name == "bf16"
+}
+
+/// Whether a `use` can name a path that is not called, and may find a constant in lower case there.
+fn may_be_constant(path: &ExprPath) -> bool {
+    let name = names::last(&path.path);
+    path.qself.is_none()
+        && path.path.segments.iter().all(|segment| segment.arguments.is_none())
+        && !owner(path).is_some_and(is_type)
+        && !is_type(name)
+        // Other names are left alone, since a `use` of a function is ambiguous if a crate has its name.
+        && (names::text(name).contains(char::is_uppercase) || unmarked::has_constant(name))
+}
+
+/// The stub of an item if it is a marked function, and else that of `fallback`. The inner `use` brings
+/// a struct, which hides the outer one, just in the first case.
+fn marked_or(fallback: &TokenStream, item: &dyn ToTokens, arguments: &dyn ToTokens) -> TokenStream {
+    quote!({
+        use #fallback as __Function;
+        { use #item as __Function; __Function::__call #arguments }
+    })
 }
 
 /// The module of the function of core's that a path names, or may name if it is bare.
@@ -73,12 +97,6 @@ impl Walker<'_> {
         if name == "Some" {
             return quote!(#ak::functions::some::__call);
         }
-        let is_type = |owner: &Ident| {
-            names::is_capitalised(owner)
-                || names::is_primitive(owner)
-                || owner == "f16"
-                || owner == "bf16"
-        };
         let last = path.path.segments.last_mut().expect("a path has a segment");
         let arguments = std::mem::take(&mut last.arguments);
         if path.qself.is_none() && !owner.as_ref().is_some_and(is_type) {
@@ -114,6 +132,9 @@ impl Walker<'_> {
         if let Some(module) = core_module(path) {
             return self.core_function(module, expr);
         }
+        if self.ak.is_some() && may_be_constant(path) {
+            return self.function_or_constant(expr);
+        }
         let (ak, stub) = (self.private(name.span()), self.stub_path(path));
         let (slot, site) = self.call_site(name.span());
         *expr = Expr::Verbatim(quote!(#ak::function_value(#path, #stub, #slot)));
@@ -121,6 +142,19 @@ impl Walker<'_> {
             name: if name == "Some" { "some".to_owned() } else { names::text(&name) },
             site,
         }
+    }
+
+    fn function_or_constant(&mut self, expr: &mut Expr) -> ExprKind {
+        let Expr::Path(path) = &*expr else { unreachable!() };
+        let (name, all) = (names::last(&path.path), super::constants());
+        let (at, text) = (name.span(), names::text(name));
+        let (ak, marker, real) = (self.private(at), self.slot(at), self.slot(at));
+        let stub = marked_or(&quote!(#ak::NoFunction), path, &TokenStream::new());
+        let read =
+            quote_spanned!(names::generated(at)=> item_site(#marker, #real, &#path, &mut #all));
+        let site = self.site(at, read);
+        *expr = Expr::Verbatim(quote!(#ak::function_value(#ak::see(#real, #path), #stub, #marker)));
+        ExprKind::Item { name: text, site }
     }
 
     /// One of core's functions as a value, or a marked one with the same bare name.
@@ -135,13 +169,9 @@ impl Walker<'_> {
             let stub = quote!(#ak::functions::#ours::__call #arguments);
             (quote!(#ak::function_value(#real, #stub, #slot)), quote!(call_site(#slot)))
         } else {
-            // The inner `use` brings a struct, which hides the outer one, just if the function is marked.
             let (real, stub, module, text) =
                 (self.slot(at), self.slot(at), format!("core::{module}::"), names::text(name));
-            let found = quote!({
-                use #ak::functions::#ours as __Function;
-                { use #name as __Function; __Function::__call #arguments }
-            });
+            let found = marked_or(&quote!(#ak::functions::#ours), name, arguments);
             (
                 quote!(#ak::function_value(#ak::see(#real, #path), #ak::see(#stub, #found), #slot)),
                 quote!(imported_site(#slot, #real, #stub, #module, #text)),
@@ -186,12 +216,25 @@ impl Walker<'_> {
             let fields =
                 args.into_iter().enumerate().map(|(i, field)| (i.to_string(), field)).collect();
             let constructor = self.constructor_site(&path, &mut call.func);
-            return self.construct(&name, fields, None, constructor, expr);
+            let built = self.construct(&name, fields, None, constructor, expr);
+            self.probe_constructor(&path);
+            return built;
         }
         let (stub, (slot, site)) = (self.stub_path(&path), self.call_site(name.span()));
         let passed = call.args.iter();
         *expr = Expr::Verbatim(quote!(#stub(#(#passed,)* #slot)));
         ExprKind::Call { name: names::text(&name), args, site }
+    }
+
+    /// Makes it an error if what was just taken for a constructor is a function with a capital.
+    fn probe_constructor(&mut self, path: &ExprPath) {
+        let (name, built) = (names::last(&path.path), self.slots.latest.clone());
+        let is_known = ["Some", "Ok", "Err", "Self"].iter().any(|known| name == known);
+        if self.ak.is_some() && !is_known && path.qself.is_none() {
+            let ak = self.private(name.span());
+            let probe = quote!(if let #path(..) = *#ak::at(#built, #ak::never()) {});
+            self.probes.extend(self.among_items(probe));
+        }
     }
 
     /// A site for the declared name of a variant, where a `use` could have changed it.

@@ -5,7 +5,7 @@ use super::known::{self, Known};
 use crate::names;
 use anykern_syntax as tree;
 use anykern_syntax::{ExprKind, SiteId, Statement};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use std::rc::Rc;
 use syn::{Block, Expr, Pat, Stmt};
 
@@ -58,12 +58,14 @@ impl Walker<'_> {
                 let (at, operand) = (attempt.question_token.span, self.boxed(&mut attempt.expr));
                 let (ak, inner, value) =
                     (self.private(at), &attempt.expr, names::hidden("__value", at));
-                // The real `?` could convert the error, and kernels do not.
-                *expr = Expr::Verbatim(quote!((match #ak::tried(#inner) {
+                let (from, to) = (self.slot(at), self.slot(at));
+                let read = quote_spanned!(names::generated(at)=> probe::errors(#from, #to).__conversion_site());
+                let convert = self.site(at, read);
+                *expr = Expr::Verbatim(quote!((match #ak::tried(#inner, #from, #to) {
                     ::core::result::Result::Ok(#value) => #value,
                     ::core::result::Result::Err(#value) => return #value,
                 })));
-                ExprKind::Try { operand }
+                ExprKind::Try { operand, convert }
             }
             Expr::Closure(closure) if closure.asyncness.is_none() => self.closure(closure),
             _ => self.reject(expr, "kernels cannot contain this kind of expression"),

@@ -111,6 +111,9 @@ impl Walker<'_> {
             return ExprKind::Bool { value: literal.value };
         }
         let at = lit.span();
+        if let Lit::ByteStr(_) = lit {
+            return self.constant(at, expr);
+        }
         let (negative, number, suffix) = match number(lit) {
             Ok((negative, number, suffix)) => (negative, number, suffix.to_owned()),
             Err(why) => return self.reject(expr, why),
@@ -152,8 +155,16 @@ impl Walker<'_> {
         } else if name == "Some" || !names::is_capitalised(&name) {
             self.function_value(expr)
         } else {
-            self.constant(name.span(), expr)
+            self.constant_or_constructor(name.span(), expr)
         }
+    }
+
+    fn constant_or_constructor(&mut self, at: Span, expr: &mut Expr) -> ExprKind {
+        let (ak, slot, all) = (self.private(at), self.slot(at), super::constants());
+        let read = quote_spanned!(names::generated(at)=> probe::capitalised(#slot).__value_site(&#expr, &mut #all));
+        let site = self.site(at, read);
+        *expr = Expr::Verbatim(quote!((*#ak::at(#slot, &#expr))));
+        site.map_or_else(unit, |site| ExprKind::Constant { site })
     }
 
     fn constant(&mut self, at: Span, expr: &mut Expr) -> ExprKind {

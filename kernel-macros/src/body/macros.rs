@@ -15,6 +15,9 @@ use syn::{Error, Expr, Lit, Macro, Pat, Token};
 pub(super) const NO_ALLOCATION: &str =
     "kernels cannot allocate; use an array `[T; N]`, or take a slice `&mut [T]` as a parameter";
 
+const KNOWN: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne \
+    matches dbg panic unreachable todo unimplemented print println eprint eprintln";
+
 fn arguments(call: &Macro) -> syn::Result<Vec<Expr>> {
     Ok(call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter().collect())
 }
@@ -55,6 +58,7 @@ impl Walker<'_> {
 
     fn known_macro(&mut self, call: &Macro, expr: &mut Expr) -> syn::Result<ExprKind> {
         let (name, at) = (names::text(names::last(&call.path)), call.bang_token.span);
+        self.refuse_namesake(call);
         *expr = match name.as_str() {
             "panic" | "unreachable" | "todo" | "unimplemented" => {
                 return self.panic(&name, arguments(call)?, expr);
@@ -79,6 +83,17 @@ impl Walker<'_> {
             })?,
         };
         Ok(self.expr(expr).kind)
+    }
+
+    /// Makes it an error if a `macro_rules!` has taken the name of one of std's.
+    fn refuse_namesake(&mut self, call: &Macro) {
+        if let (Some(ak), Some(name)) = (self.ak, call.path.get_ident())
+            && KNOWN.split(' ').any(|known| name == known)
+            && !self.macros.contains(name)
+        {
+            self.macros.push(name.clone());
+            self.assertions.extend(quote!({ use #ak::std::#name; { use #name as _; } }));
+        }
     }
 
     fn panic(

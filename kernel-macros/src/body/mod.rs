@@ -40,6 +40,8 @@ struct Walker<'a> {
     probes: TokenStream,
     /// The names of the methods that those call.
     probed: Vec<Ident>,
+    /// The names of the macros that it calls.
+    macros: Vec<Ident>,
     /// For each path that may rename a variant, the site of the declared name.
     variants: Vec<(String, SiteId)>,
     errors: Vec<Error>,
@@ -143,6 +145,7 @@ impl<'a> Walker<'a> {
             assertions: TokenStream::new(),
             probes: TokenStream::new(),
             probed: Vec::new(),
+            macros: Vec::new(),
             variants: Vec::new(),
             errors: Vec::new(),
         }

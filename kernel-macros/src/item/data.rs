@@ -143,6 +143,7 @@ pub(super) fn declaration(
     let allow = names::allow_lints();
     quote! {
         #allow
+        #[diagnostic::do_not_recommend]
         impl #plain_generics #ak::Declared for #name #arguments #plain_where {
             const ADT: &'static #ak::Adt = &#ak::Adt { name: #label, is_enum: #is_enum, variants: &[#(#declared),*] };
             const __UNMARKED: &'static [&'static ::core::primitive::str] = &[#(#unmarked),*];

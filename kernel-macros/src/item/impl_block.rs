@@ -10,21 +10,25 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Path, Type, parse_quote};
 
 /// Core's traits that run code where no call is written, or that kernels cannot call through.
-const REFUSED_TRAITS: [&str; 6] =
-    ["Deref", "DerefMut", "Drop", "Iterator", "IntoIterator", "Clone"];
+const REFUSED_TRAITS: &str = "Deref DerefMut Drop Iterator IntoIterator Clone AsRef AsMut \
+    FromIterator DoubleEndedIterator ExactSizeIterator";
 
 pub(crate) fn expand(options: &Options, block: ItemImpl) -> syn::Result<TokenStream> {
     let ak = &options.private();
     let Some((path, _)) = block.trait_.clone() else { return Ok(inherent(ak, &block)) };
     let name = names::last(&path);
-    if REFUSED_TRAITS.iter().any(|refused| name == refused) {
-        let message = format!("kernels cannot use your own impl of `{name}`; write a named method");
-        return Err(Error::new_spanned(name, message));
-    }
-    Ok(match generics::twin(ak, &path, &block.self_ty) {
-        Some(twin) => of_core_trait(ak, &block, &path, &twin),
-        None => of_device_trait(ak, block, &path),
-    })
+    let is_cores = path.segments.first().is_some_and(|it| it.ident == "std" || it.ident == "core");
+    let cure = match generics::twin(ak, &path, &block.self_ty) {
+        Some(twin) => return Ok(of_core_trait(ak, &block, &path, &twin)),
+        None if name == "Eq" || name == "Copy" => return Ok(block.into_token_stream()),
+        None if name == "Into" => "implement `From`",
+        None if name == "TryInto" => "implement `TryFrom`",
+        None if is_cores || REFUSED_TRAITS.split(' ').any(|it| name == it) => {
+            "write a named method"
+        }
+        None => return Ok(of_device_trait(ak, block, &path)),
+    };
+    Err(Error::new_spanned(name, format!("kernels cannot use your own impl of `{name}`; {cure}")))
 }
 
 fn methods(block: &ItemImpl) -> impl Iterator<Item = &ImplItemFn> {

@@ -17,3 +17,10 @@ use syn::Attribute;
 fn conditions(attributes: &[Attribute]) -> Vec<&Attribute> {
     attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).collect()
 }
+
+/// Whether its signature shows that it stands in an `impl` block.
+pub(crate) fn is_method(function: &syn::ItemFn) -> bool {
+    let signature = quote::ToTokens::to_token_stream(&function.sig).to_string();
+    let mut words = signature.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    function.sig.receiver().is_some() || words.any(|word| word == "Self")
+}

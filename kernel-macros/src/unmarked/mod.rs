@@ -1,4 +1,4 @@
-//! Finds a type's inherent methods that have no mark, in the text of its package.
+//! Finds a type's inherent methods that have no mark, and constants, in the text of a package.
 //!
 //! `item::hiding` asks rustc wherever an `impl` names one type. Code that is generic over
 //! the type cannot see such a method, and a call cannot name its receiver's type, so there only the
@@ -40,11 +40,7 @@ pub(crate) fn methods_of(input: &DeriveInput) -> Vec<String> {
     // The name and the keyword are apart if a macro declares the type.
     let Some(named_in) = file_of(input.ident.span()) else { return Vec::new() };
     let (name, declared_in) = (names::text(&input.ident), file_of(keyword));
-    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-    let mut folders = FOLDERS.iter().map(|folder| package.join(folder));
-    let root = folders.find(|folder| named_in.starts_with(folder)).unwrap_or(named_in);
-    FILES.with_borrow_mut(|known| {
-        let files = known.entry(root).or_insert_with_key(|root| read(root));
+    with_files_around(named_in, |files| {
         let methods = files.iter().flat_map(|File { path, text, outline }| {
             let line = (declared_in.as_ref() == Some(path)).then(|| keyword.unwrap().line());
             match line.is_some() || text.contains(&name) {
@@ -57,6 +53,20 @@ pub(crate) fn methods_of(input: &DeriveInput) -> Vec<String> {
         methods.dedup();
         methods
     })
+}
+
+/// Whether a constant or a static has this name, anywhere in the text around it.
+pub(crate) fn has_constant(name: &syn::Ident) -> bool {
+    let declarations = ["const", "static"].map(|keyword| format!("{keyword} {name}:"));
+    let declares = |file: &File| declarations.iter().any(|text| file.text.contains(text));
+    file_of(name.span()).is_some_and(|it| with_files_around(it, |all| all.iter().any(declares)))
+}
+
+fn with_files_around<T>(file: PathBuf, look: impl FnOnce(&[File]) -> T) -> T {
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let mut folders = FOLDERS.iter().map(|folder| package.join(folder));
+    let root = folders.find(|folder| file.starts_with(folder)).unwrap_or(file);
+    FILES.with_borrow_mut(|known| look(known.entry(root).or_insert_with_key(|root| read(root))))
 }
 
 fn file_of(span: Span) -> Option<PathBuf> {

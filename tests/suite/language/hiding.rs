@@ -127,6 +127,36 @@ mod namesake {
     }
 }
 
+#[device]
+#[expect(dead_code, reason = "the host calls std's")]
+trait Digit {
+    fn is_ascii_digit(&self) -> bool;
+}
+
+#[device]
+impl Digit for u8 {
+    fn is_ascii_digit(&self) -> bool {
+        false
+    }
+}
+
+mod anything {
+    #[anykern::device]
+    trait Sine: Sized {
+        fn sinh(self) -> Self {
+            self
+        }
+    }
+
+    #[anykern::device]
+    impl<T: anykern::DeviceType> Sine for T {}
+
+    #[anykern::device]
+    pub(super) fn sine_of(re: f32) -> f32 {
+        Sine::sinh(re) + num_complex::Complex::new(re, 1.0).sinh().re
+    }
+}
+
 macro_rules! refused {
     ($($method:literal: $name:ident($x:ident) $body:block)*) => {$(
         #[test]
@@ -148,6 +178,8 @@ refused! {
     "default": one_instance_under_an_alias(x) { Usual::default().0 + x }
     "into": a_conversion(x) { Crate(*x).into() }
     "ne": a_type_from_a_macro(x) { u32::from(Made(*x).ne(&Made(9))) }
+    "is_ascii_digit": a_method_of_a_number_that_kernels_lack(x) { u32::from((*x as u8).is_ascii_digit()) }
+    "sinh": a_method_of_another_crates_type(x) { anything::sine_of(*x as f32) as u32 }
     "lt": another_file(x) { u32::from(Crate(*x).lt(&Crate(9))) }
 }
 

@@ -50,6 +50,7 @@ mod integers;
 mod iterators;
 #[cfg(feature = "nalgebra")]
 mod nalgebra_types;
+mod names;
 mod options;
 mod patterns;
 mod references;

@@ -2,7 +2,7 @@
 //!
 //! Conversions work on bits, so they are exact on a driver that flushes subnormals too.
 
-use crate::front::{Adt, Callee, Data, Datum, Declared, Def, Given, Variant};
+use crate::front::{Adt, Callee, Data, Datum, Declared, Def, Given, Variant, inherent};
 use crate::lang::Table;
 use crate::types::{DataType, DeviceType, Field, Layout, Structure};
 use anykern_macros::builtin;
@@ -35,6 +35,7 @@ macro_rules! operators {
 macro_rules! halves {
     ($($ty:ident)*) => {$(
         impl Declared for $ty {
+            const __UNMARKED: &'static [&'static str] = inherent::HALF;
             const ADT: &'static Adt = &Adt {
                 name: concat!("half::", stringify!($ty)),
                 is_enum: false,
@@ -43,6 +44,8 @@ macro_rules! halves {
         }
 
         impl Data for $ty {
+            const __UNMARKED: &'static [&'static str] = inherent::HALF;
+
             fn __datum(&self) -> Datum {
                 Datum::Adt(Self::ADT, 0, vec![self.to_bits().__datum()])
             }

@@ -6,7 +6,9 @@ use super::quaternion::GlamQuaternion;
 use super::sizes::{GlamCasts2, GlamCasts3, GlamCasts4};
 use super::sizes::{GlamSigned2, GlamVector2, GlamVector3, GlamVector4};
 use super::vector::{GlamInteger, GlamMask, GlamSigned, GlamVector};
-use crate::front::{Adt, Callee, Data, Datum, Declared, Fields, Op, Operand, Variant, op};
+use crate::front::{
+    Adt, Callee, Data, Datum, Declared, Fields, Op, Operand, Variant, inherent, op,
+};
 use crate::types::{DeviceType, Field, Layout, SealedSummable, Structure, Summable};
 use glam::*;
 
@@ -37,6 +39,7 @@ fn equality<P: Op<op::PartialEq, P>>(adt: &'static Adt) -> Callee {
 macro_rules! value {
     ($ty:ident: $part:ty, [$($field:ident)*], |$this:ident| $parts:expr) => {
         impl Declared for $ty {
+            const __UNMARKED: &'static [&'static str] = inherent::GLAM;
             const ADT: &'static Adt = &Adt {
                 name: concat!("glam::", stringify!($ty)),
                 is_enum: false,
@@ -45,6 +48,8 @@ macro_rules! value {
         }
 
         impl Data for $ty {
+            const __UNMARKED: &'static [&'static str] = inherent::GLAM;
+
             #[inline]
             fn __datum(&self) -> Datum {
                 let $this = *self;

@@ -1,7 +1,9 @@
 //! The layout of nalgebra's static types, and which operators they have.
 
 use super::super::{MATRIX, POINT};
-use crate::front::{Adt, Callee, Data, Datum, Declared, Fields, Op, Operand, Scalar, Variant, op};
+use crate::front::{
+    Adt, Callee, Data, Datum, Declared, Fields, Op, Operand, Scalar, Variant, inherent, op,
+};
 use crate::types::{DeviceType, Field, Layout, Number, SealedSummable, Structure, Summable};
 use nalgebra::{ArrayStorage, Point, SMatrix, SVector};
 use std::sync::Arc;
@@ -12,6 +14,7 @@ pub trait Element: Scalar + Operand + nalgebra::Scalar {}
 impl<T: Scalar + Operand + nalgebra::Scalar> Element for T {}
 
 impl<T, const R: usize, const C: usize> Declared for SMatrix<T, R, C> {
+    const __UNMARKED: &'static [&'static str] = inherent::NALGEBRA;
     const ADT: &'static Adt = {
         assert!(R > 0 && C > 0, "a matrix in a kernel needs at least one row and one column");
         &Adt {
@@ -23,6 +26,7 @@ impl<T, const R: usize, const C: usize> Declared for SMatrix<T, R, C> {
 }
 
 impl<T: nalgebra::Scalar, const D: usize> Declared for Point<T, D> {
+    const __UNMARKED: &'static [&'static str] = inherent::NALGEBRA;
     const ADT: &'static Adt = &Adt {
         name: POINT,
         is_enum: false,
@@ -31,6 +35,8 @@ impl<T: nalgebra::Scalar, const D: usize> Declared for Point<T, D> {
 }
 
 impl<T: Data, const R: usize, const C: usize> Data for SMatrix<T, R, C> {
+    const __UNMARKED: &'static [&'static str] = inherent::NALGEBRA;
+
     fn __datum(&self) -> Datum {
         Datum::Adt(Self::ADT, 0, vec![self.data.0.__datum()])
     }
@@ -41,6 +47,8 @@ impl<T: Data, const R: usize, const C: usize> Data for SMatrix<T, R, C> {
 }
 
 impl<T: Data + nalgebra::Scalar, const D: usize> Data for Point<T, D> {
+    const __UNMARKED: &'static [&'static str] = inherent::NALGEBRA;
+
     fn __datum(&self) -> Datum {
         Datum::Adt(Self::ADT, 0, vec![self.coords.__datum()])
     }

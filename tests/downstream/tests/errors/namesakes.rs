@@ -1,0 +1,29 @@
+#![allow(non_snake_case)]
+
+use anykern::prelude::*;
+
+#[derive(Clone, Copy, DeviceType)]
+struct Energy(f32);
+
+#[device]
+fn V(r: f32) -> Energy {
+    Energy(-1.0 / r)
+}
+
+#[kernel]
+fn function_with_a_capital(r: &f32) -> Energy {
+    V(*r)
+}
+
+macro_rules! debug_assert {
+    ($condition:expr) => {
+        assert!($condition)
+    };
+}
+
+#[kernel]
+fn own_macro_with_stds_name(x: &f32) {
+    debug_assert!(*x > 0.0);
+}
+
+fn main() {}
