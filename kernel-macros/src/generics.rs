@@ -99,6 +99,9 @@ pub(crate) fn twinned(ak: &TokenStream, generics: &Generics) -> Generics {
     let mut added: Vec<WherePredicate> = Vec::new();
     for (binder, ty, bounds) in &bounded {
         added.extend(twins(ak, bounds, ty).iter().map(|twin| parse_quote!(#binder #ty: #twin)));
+        if trait_paths(bounds).any(|path| listed("Sum Product", names::last(path))) {
+            added.push(parse_quote!(#binder #ty: #ak::Operand));
+        }
         for (into, from) in [("Into", quote!(From)), ("TryInto", quote!(TryFrom))] {
             let targets = trait_paths(bounds).filter(|path| names::last(path) == into);
             for target in targets.filter_map(type_argument) {

@@ -19,11 +19,11 @@ pub use definition::{
     atomics_parameter, parameter, thread_parameter, view_parameter,
 };
 pub use op::{IndexProbe, Op, Operand, Scalar, WithIndexMut, WithoutIndexMut};
-pub(crate) use site::last_segment;
 pub use site::{
     Constants, Site, adt_site, body, call_site, constant_site, imported_site, item_site,
     length_site, name_site, operator_site, scalar_site, type_site,
 };
+pub(crate) use site::{last_segment, without_arguments};
 pub use witness::{
     NoFunction, On, Same, Slot, at, either, function_value, never, on, see, settled, tried,
 };

@@ -192,6 +192,8 @@ twin!([T] Default<()> for Option<T>, _ => of_adt::<Self>(&[]));
 twin!([T: Op<Default, ()>] Default<()> for Complex<T>, _ => of_adt::<Self>(&[T::callee, T::callee]));
 
 twin!([T: ?Sized] Default<()> for PhantomData<T>, _ => Callee::Fieldwise(Fields::Tuple, Vec::new()));
+twin!([T: ?Sized] PartialOrd<Self> for PhantomData<T>, _ => Callee::Fieldwise(Fields::Tuple, Vec::new()));
+twin!([T: ?Sized] Ord<()> for PhantomData<T>, _ => Callee::Fieldwise(Fields::Tuple, Vec::new()));
 twin!([T: ?Sized] PartialEq<Self> for PhantomData<T>, _ => Callee::Fieldwise(Fields::Tuple, Vec::new()));
 
 macro_rules! tuple {

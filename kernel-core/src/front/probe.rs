@@ -2,7 +2,7 @@
 //! a trait's, and a receiver as it is to a borrowed one.
 
 use super::{Callee, Constants, Data, Declared, Def, Op, Site, Slot};
-use super::{constant_site, last_segment, never, op};
+use super::{constant_site, never, op, without_arguments};
 use std::any::type_name;
 use std::marker::PhantomData;
 use std::mem::needs_drop;
@@ -192,25 +192,23 @@ pub fn errors<E, F>(_: Slot<E>, _: Slot<F>) -> Errors<E, F> {
     Errors(PhantomData)
 }
 
-impl<E> Errors<E, E> {
-    /// It is returned as it is.
+// This is tried first, since the other would give an integer of open type that of `F`.
+impl<E, F: Op<op::From, E>> Errors<E, F> {
+    /// The impl of `From`, unless the two are one type.
     pub fn __conversion_site(self) -> Site {
+        if type_name::<E>() == type_name::<F>() { Site::Unknown } else { Site::Operator(F::callee) }
+    }
+}
+
+/// For an error of any other type, which is returned as it is.
+pub trait Unconverted: Sized {
+    /// No conversion.
+    fn __conversion_site(self) -> Site {
         Site::Unknown
     }
 }
 
-/// For errors of two types.
-pub trait Converted<E, F>: Sized {
-    /// The impl of `From`.
-    fn __conversion_site(self) -> Site
-    where
-        F: Op<op::From, E>,
-    {
-        Site::Operator(F::callee)
-    }
-}
-
-impl<E, F> Converted<E, F> for Errors<E, F> {}
+impl<E> Unconverted for Errors<E, E> {}
 
 /// What a name with a capital means.
 pub struct Capitalised<T: ?Sized>(PhantomData<*const T>);
@@ -238,10 +236,10 @@ macro_rules! constructors {
 crate::for_each_tuple!(constructors);
 
 fn constructor_site<R: Declared>(function: &'static str) -> Site {
-    let name = last_segment(function).filter(|_| !function.contains("fn("));
-    let builds = |variant: &super::Variant| {
-        name == Some(if R::ADT.is_enum { variant.name } else { R::ADT.own_name() })
-            && variant.fields.first() == Some(&"0")
+    let (function, ty) = (without_arguments(function), without_arguments(type_name::<R>()));
+    let builds = |variant: &super::Variant| match R::ADT.is_enum {
+        true => function == format!("{ty}::{}", variant.name),
+        false => function == ty && variant.fields.first() == Some(&"0"),
     };
     match R::ADT.variants.iter().position(builds) {
         _ if needs_drop::<R>() => Site::Dropped(R::ADT.name),

@@ -119,7 +119,7 @@ pub fn imported_site<M: Def, F, S>(
     name: &str,
 ) -> Site {
     let real = type_name::<F>();
-    let is_cores = real.starts_with(module) && last_segment(real) == Some(name);
+    let is_cores = real.starts_with(module) && last_segment(real) == name;
     if is_cores || !type_name::<S>().starts_with(crate::lang::functions::PATH) {
         Site::Call(M::callee)
     } else {
@@ -132,14 +132,18 @@ pub fn operator_site<K, L: Op<K, R> + ?Sized, R: ?Sized>(_: Slot<L>, _: Slot<R>)
     Site::Operator(L::callee)
 }
 
-/// The `B` of `a::A<T>::B<T>`.
-pub(crate) fn last_segment(path: &str) -> Option<&str> {
-    let path = path.split("::{{constructor}}").next()?;
-    let mut depth = 0;
-    let outside_arguments = |&(at, letter): &(usize, char)| {
-        depth += i32::from(letter == '>' && !path[..at].ends_with('-')) - i32::from(letter == '<');
-        depth == 0 && letter != '<'
+/// The `a::A::B` of `a::A<T>::B<T>`.
+pub(crate) fn without_arguments(path: &str) -> String {
+    let (path, mut depth) = (path.split("::{{constructor}}").next().unwrap_or(path), 0);
+    let outside = |&(at, letter): &(usize, char)| {
+        let closes = letter == '>' && !path[..at].ends_with('-');
+        depth += i32::from(letter == '<') - i32::from(closes);
+        depth == 0 && !closes
     };
-    let (last, letter) = path.char_indices().rev().find(outside_arguments)?;
-    path[..last + letter.len_utf8()].rsplit("::").next()
+    path.char_indices().filter(outside).map(|(_, letter)| letter).collect()
+}
+
+/// The `B` of the same.
+pub(crate) fn last_segment(path: &str) -> String {
+    without_arguments(path).rsplit("::").next().unwrap_or_default().to_owned()
 }

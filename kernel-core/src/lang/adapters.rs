@@ -137,7 +137,8 @@ impl FlatMap {
                     return item;
                 }
             }
-            let Some(outer) = self.inner.next() else {
+            let Some(outer) = (if self.ended { None } else { self.inner.next() }) else {
+                self.ended = true;
                 return if let Some(rest) = &mut self.back { rest.next() } else { None };
             };
             self.front = Some((self.f)(outer).into_iter());
@@ -151,7 +152,8 @@ impl FlatMap {
                     return item;
                 }
             }
-            let Some(outer) = self.inner.next_back() else {
+            let Some(outer) = (if self.ended { None } else { self.inner.next_back() }) else {
+                self.ended = true;
                 return if let Some(rest) = &mut self.front { rest.next_back() } else { None };
             };
             self.back = Some((self.f)(outer).into_iter());
@@ -193,8 +195,8 @@ impl Take {
 #[builtin]
 impl Skip {
     fn next(&mut self) {
-        if self.pending > 0 {
-            self.inner.advance(mem_replace(&mut self.pending, 0));
+        if self.pending > 0 && !self.inner.advance(mem_replace(&mut self.pending, 0)) {
+            return None;
         }
         self.inner.next()
     }

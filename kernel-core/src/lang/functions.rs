@@ -9,9 +9,6 @@ pub(crate) const PATH: &str = module_path!();
 
 #[builtin(free)]
 pub trait Functions {
-    fn some<T>(value: T) -> Option<T> {
-        Some(value)
-    }
     fn mem_swap<T>(a: &mut T, b: &mut T) {
         (*a, *b) = (*b, *a);
     }

@@ -29,8 +29,7 @@ pub trait IteratorMethods: Iterator + Sized {
         *self
     }
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        self.advance(n);
-        self.next()
+        if self.advance(n) { self.next() } else { None }
     }
 
     fn rev(self) -> iter::Rev<Self> {
@@ -84,7 +83,7 @@ pub trait IteratorMethods: Iterator + Sized {
         self,
         f: F,
     ) -> iter::FlatMap<Self, U, F> {
-        FlatMap { inner: self, f, front: None, back: None }
+        FlatMap { inner: self, f, front: None, back: None, ended: false }
     }
     fn flatten(self) -> iter::Flatten<Self>
     where
@@ -252,12 +251,14 @@ pub trait PeekableMethods<T> {
 // What an iterator does unless its own table knows better.
 #[builtin]
 impl AnyIterator {
+    // False if it has ended on the way, and might go on if it were asked again.
     fn advance(&mut self, count: usize) {
         for _ in 0..count {
             if self.next().is_none() {
-                break;
+                return false;
             }
         }
+        true
     }
     fn has_items(&self) -> bool {
         false

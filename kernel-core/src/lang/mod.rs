@@ -66,8 +66,8 @@ pub mod stubs {
     pub use super::traits::stubs::*;
     pub use super::view::{ViewMethods, ViewMutMethods};
     pub use crate::front::probe::{
-        Behind as _, Constant as _, Constructor as _, Converted as _, ListedAsData as _,
-        NonePassed as _, Overloaded as _, Passed as _, Unlisted as _, Untried as _,
+        Behind as _, Constant as _, Constructor as _, ListedAsData as _, NonePassed as _,
+        Overloaded as _, Passed as _, Unconverted as _, Unlisted as _, Untried as _,
     };
 }
 

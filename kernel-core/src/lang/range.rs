@@ -51,7 +51,8 @@ impl Range {
         if self.start < self.end { (self.end - self.start).unsigned() as usize } else { 0 }
     }
     fn advance(&mut self, count: usize) {
-        self.start += self.start.of(count.min(self.len()))
+        self.start += self.start.of(count.min(self.len()));
+        true
     }
     fn stepping(self, step: usize) {
         Steps { first: self.start, end: self.end, step, left: self.len().div_ceil(step) }
@@ -112,7 +113,8 @@ impl RangeFrom {
         Some(item)
     }
     fn advance(&mut self, count: usize) {
-        self.start += self.start.of(count)
+        self.start += self.start.of(count);
+        true
     }
     fn bounds(self, len: usize) {
         (self.start, len)

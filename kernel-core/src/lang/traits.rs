@@ -25,7 +25,10 @@ pub(super) mod stubs {
     binary! {
         AddMethods: Add add__needs_device_attribute, SubMethods: Sub sub__needs_device_attribute,
         MulMethods: Mul mul__needs_device_attribute, DivMethods: Div div__needs_device_attribute,
-        RemMethods: Rem rem__needs_device_attribute
+        RemMethods: Rem rem__needs_device_attribute, BitOrMethods: BitOr bitor__needs_device_attribute,
+        BitAndMethods: BitAnd bitand__needs_device_attribute,
+        BitXorMethods: BitXor bitxor__needs_device_attribute,
+        ShlMethods: Shl shl__needs_device_attribute, ShrMethods: Shr shr__needs_device_attribute
     }
 
     /// Declares a trait of stubs for all types with some bounds.
@@ -46,7 +49,10 @@ pub(super) mod stubs {
     stubs!(NegMethods [] [ops::Neg + Sized] {
         fn neg__needs_device_attribute(self,) -> Self::Output, Via<op::Neg, Self, ()>;
     });
-    stubs!(CopyMethods [] [Copy] {
+    stubs!(NotMethods [] [ops::Not + Sized] {
+        fn not__needs_device_attribute(self,) -> Self::Output, Via<op::Not, Self, ()>;
+    });
+    stubs!(CloneMethods [] [Copy] {
         fn clone__needs_device_attribute(&self,) -> Self, ();
     });
     stubs!(DefaultMethods [] [Default] {

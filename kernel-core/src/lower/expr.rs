@@ -279,7 +279,7 @@ impl Lowering {
         declared: Option<SiteId>,
     ) -> Lowered<usize> {
         let name = match declared.map(|site| self.site(site)) {
-            Some(Site::Type(path)) => last_segment(path).unwrap_or(name),
+            Some(Site::Type(path)) => &last_segment(path),
             Some(_) if adt.is_enum => {
                 let ty = adt.own_name();
                 return self.reject(format!(

@@ -70,8 +70,9 @@ fn stub_trait(syn::PathSegment { ident, arguments }: &syn::PathSegment) -> Optio
     let methods = format_ident!("{ident}Methods", span = ident.span());
     Some(match names::text(ident).as_str() {
         "Into" | "TryInto" => quote!(paths::#ident #arguments),
-        "Add" | "Sub" | "Mul" | "Div" | "Rem" | "Neg" | "Default" | "From" | "TryFrom"
-        | "PartialEq" | "PartialOrd" | "Ord" => quote!(stubs::#methods #arguments),
+        "Add" | "Sub" | "Mul" | "Div" | "Rem" | "Neg" | "BitAnd" | "BitOr" | "BitXor" | "Shl"
+        | "Shr" | "Not" | "Clone" | "Default" | "From" | "TryFrom" | "PartialEq" | "PartialOrd"
+        | "Ord" => quote!(stubs::#methods #arguments),
         _ => return None,
     })
 }
@@ -94,9 +95,6 @@ impl Walker<'_> {
         let mut path = path.clone();
         let (name, owner) = (names::last(&path.path).clone(), owner(&path).cloned());
         let (ak, stub) = (self.private(name.span()), names::stub(&name));
-        if name == "Some" {
-            return quote!(#ak::functions::some::__call);
-        }
         let last = path.path.segments.last_mut().expect("a path has a segment");
         let arguments = std::mem::take(&mut last.arguments);
         if path.qself.is_none() && !owner.as_ref().is_some_and(is_type) {
@@ -138,10 +136,7 @@ impl Walker<'_> {
         let (ak, stub) = (self.private(name.span()), self.stub_path(path));
         let (slot, site) = self.call_site(name.span());
         *expr = Expr::Verbatim(quote!(#ak::function_value(#path, #stub, #slot)));
-        ExprKind::Item {
-            name: if name == "Some" { "some".to_owned() } else { names::text(&name) },
-            site,
-        }
+        ExprKind::Item { name: names::text(&name), site }
     }
 
     fn function_or_constant(&mut self, expr: &mut Expr) -> ExprKind {
@@ -229,12 +224,30 @@ impl Walker<'_> {
     /// Makes it an error if what was just taken for a constructor is a function with a capital.
     fn probe_constructor(&mut self, path: &ExprPath) {
         let (name, built) = (names::last(&path.path), self.slots.latest.clone());
-        let is_known = ["Some", "Ok", "Err", "Self"].iter().any(|known| name == known);
-        if self.ak.is_some() && !is_known && path.qself.is_none() {
-            let ak = self.private(name.span());
-            let probe = quote!(if let #path(..) = *#ak::at(#built, #ak::never()) {});
-            self.probes.extend(self.among_items(probe));
+        let is_known = ["Some", "Ok", "Err", "Self"].iter().any(|known| path.path.is_ident(known));
+        if self.ak.is_none() || is_known && path.qself.is_none() {
+            return;
         }
+        let ak = self.private(name.span());
+        // A pattern cannot start with `<`, so an alias names the type. A trait is none.
+        let pattern = match &path.qself {
+            None => path.to_token_stream(),
+            Some(qself) if qself.position == 0 => {
+                let (ty, rest) = (&qself.ty, path.path.segments.iter());
+                quote!(#ak::Same::<#ty> #(::#rest)*)
+            }
+            Some(qself) if qself.position + 1 < path.path.segments.len() => {
+                let mut ty = path.clone();
+                ty.path.segments =
+                    path.path.segments.iter().take(qself.position + 1).cloned().collect();
+                quote!(#ak::Same::<#ty>::#name)
+            }
+            Some(_) => {
+                return drop(self.reject(name, "a function that kernels call starts in lower case"));
+            }
+        };
+        let probe = quote!(if let #pattern(..) = *#ak::at(#built, #ak::never()) {});
+        self.probes.extend(self.among_items(probe));
     }
 
     /// A site for the declared name of a variant, where a `use` could have changed it.

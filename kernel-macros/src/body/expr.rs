@@ -152,7 +152,9 @@ impl Walker<'_> {
         let name = names::last(&path.path).clone();
         if name == "None" || self.ak.is_none() && names::is_capitalised(&name) {
             self.construct(&name, Vec::new(), None, None, expr)
-        } else if name == "Some" || !names::is_capitalised(&name) {
+        } else if path.path.get_ident().is_some_and(|name| self.const_parameters.contains(name)) {
+            self.constant(name.span(), expr)
+        } else if !names::is_capitalised(&name) {
             self.function_value(expr)
         } else {
             self.constant_or_constructor(name.span(), expr)

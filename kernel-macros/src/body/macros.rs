@@ -15,9 +15,6 @@ use syn::{Error, Expr, Lit, Macro, Pat, Token};
 pub(super) const NO_ALLOCATION: &str =
     "kernels cannot allocate; use an array `[T; N]`, or take a slice `&mut [T]` as a parameter";
 
-const KNOWN: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne \
-    matches dbg panic unreachable todo unimplemented print println eprint eprintln";
-
 fn arguments(call: &Macro) -> syn::Result<Vec<Expr>> {
     Ok(call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?.into_iter().collect())
 }
@@ -58,7 +55,7 @@ impl Walker<'_> {
 
     fn known_macro(&mut self, call: &Macro, expr: &mut Expr) -> syn::Result<ExprKind> {
         let (name, at) = (names::text(names::last(&call.path)), call.bang_token.span);
-        self.refuse_namesake(call);
+        self.refuse_namesake(call)?;
         *expr = match name.as_str() {
             "panic" | "unreachable" | "todo" | "unimplemented" => {
                 return self.panic(&name, arguments(call)?, expr);
@@ -85,15 +82,29 @@ impl Walker<'_> {
         Ok(self.expr(expr).kind)
     }
 
-    /// Makes it an error if a `macro_rules!` has taken the name of one of std's.
-    fn refuse_namesake(&mut self, call: &Macro) {
-        if let (Some(ak), Some(name)) = (self.ak, call.path.get_ident())
-            && KNOWN.split(' ').any(|known| name == known)
-            && !self.macros.contains(name)
-        {
-            self.macros.push(name.clone());
-            self.assertions.extend(quote!({ use #ak::std::#name; { use #name as _; } }));
+    /// Makes it an error if the macro has the name of one of std's, and is another.
+    fn refuse_namesake(&mut self, call: &Macro) -> syn::Result<()> {
+        let (first, name) = (&call.path.segments[0].ident, names::last(&call.path));
+        let example = match names::text(name).as_str() {
+            "assert" | "debug_assert" => quote!(true),
+            "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" => quote!((), ()),
+            "matches" => quote!((), _),
+            "dbg" | "panic" | "unreachable" | "todo" | "unimplemented" | "print" | "println"
+            | "eprint" | "eprintln" => quote!(""),
+            _ => return Ok(()),
+        };
+        if call.path.segments.len() > 1 && first != "std" && first != "core" {
+            return Err(Error::new_spanned(
+                &call.path,
+                format!("kernels have only std's `{name}!`"),
+            ));
         }
+        // A `macro_rules!` in scope makes the imported name ambiguous.
+        if let Some(ak) = self.ak.filter(|_| first == name && !self.macros.contains(name)) {
+            self.macros.push(name.clone());
+            self.assertions.extend(quote!({ use #ak::std::#name; #name!(#example); }));
+        }
+        Ok(())
     }
 
     fn panic(

@@ -40,6 +40,7 @@ struct Walker<'a> {
     probes: TokenStream,
     /// The names of the methods that those call.
     probed: Vec<Ident>,
+    const_parameters: Vec<Ident>,
     /// The names of the macros that it calls.
     macros: Vec<Ident>,
     /// For each path that may rename a variant, the site of the declared name.
@@ -70,6 +71,8 @@ pub(crate) fn definition_after(
     let mut walker = Walker::new(Some(ak));
     walker.primitive_impl =
         primitive_self.filter(|_| signature.receiver().is_some()).map(|ty| (&signature.ident, ty));
+    walker.const_parameters =
+        signature.generics.const_params().map(|it| it.ident.clone()).collect();
     walker.errors = unsupported::find(signature, block);
     let (signature, mut block) =
         (&crate::generics::with_function_pointers(signature), block.clone());
@@ -145,6 +148,7 @@ impl<'a> Walker<'a> {
             assertions: TokenStream::new(),
             probes: TokenStream::new(),
             probed: Vec::new(),
+            const_parameters: Vec::new(),
             macros: Vec::new(),
             variants: Vec::new(),
             errors: Vec::new(),

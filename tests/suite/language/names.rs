@@ -3,7 +3,9 @@
 
 use super::sample;
 use anykern::prelude::*;
+use std::iter::Sum;
 use std::marker::PhantomData;
+use std::ops::{BitXor, Not};
 
 const k_B: f64 = 1.380_649e-23;
 static weights: [u32; 3] = [5, 7, 11];
@@ -28,6 +30,13 @@ enum Step<T> {
 }
 
 #[derive(Clone, Copy, Debug, DeviceType)]
+enum Amount {
+    None,
+    Some,
+}
+
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, DeviceType)]
 struct Tagged<Unit>(u32, PhantomData<Unit>);
 
 #[device]
@@ -58,7 +67,37 @@ fn of_two(build: impl Fn(u32, u8) -> Step<u32>) -> Step<u32> {
     build(3, 4)
 }
 
+#[device]
+fn overflowing(n: u32) -> Result<i64, i64> {
+    let mut power = 1;
+    for _ in 0..n.min(30) {
+        power = 3_i32.wrapping_mul(power);
+    }
+    n.checked_sub(4).ok_or(1 << 31)?;
+    Ok(power as i64)
+}
+
+#[device]
+fn mean<T: Copy + Sum<T> + Into<u64>, const n: usize>(values: [T; n]) -> u64 {
+    values.into_iter().sum::<T>().into() / n as u64
+}
+
 cases! {
+    fn a_question_mark_leaves_an_integer_its_own_type(x) -> i64 {
+        overflowing(x).unwrap_or_else(|error| error)
+    }
+
+    fn cores_traits_are_called_by_their_paths(x) -> (u32, u64, [Amount; 2]) {
+        let mixed = sample(x).iter().map(Clone::clone).fold(0, BitXor::bitxor);
+        (Not::not(mixed), mean(sample(x)), [Amount::Some, <Amount>::None])
+    }
+
+    fn an_iterator_that_has_ended_is_not_asked_again(x) -> [Option<u32>; 5] {
+        let small = || sample(x).into_iter().map_while(|n| (n < 7).then_some(n));
+        let mut flat = small().flat_map(Some);
+        [small().nth(2), small().skip(2).max(), small().step_by(2).last(), flat.by_ref().last(), flat.next()]
+    }
+
     fn constants_may_be_in_lower_case(x) -> (f64, f32, u32, [u32; 7]) {
         const own: u32 = 3;
         let weight = weights[x as usize % 3] * own + weights.iter().sum::<u32>();
@@ -67,7 +106,7 @@ cases! {
 
     fn constructors_are_functions(x) -> ([V; 7], [Step<u32>; 3], u32) {
         let odd = (x % 2 == 1).then_some(x);
-        let steps = [odd.map_or(Step::Stay, Step::Up), of_two(Step::Across), Step::Stay];
+        let steps = [odd.map_or(Step::Stay, Step::Up), of_two(Step::Across), <Step<u32>>::Up(x)];
         (sample(x).map(V), steps, odd.map(Ok).unwrap_or(Err(1_u8)).unwrap_or(7))
     }
 
@@ -82,8 +121,9 @@ cases! {
         (values, greatest, f64::total_cmp(&values[3], &0.0).is_lt())
     }
 
-    fn byte_strings_and_tags_are_data(x) -> (u8, Tagged<V>) {
-        (b"ACGT"[x as usize % 4], Tagged(x, PhantomData))
+    fn byte_strings_and_tags_are_data(x) -> (u8, Tagged<u8>, bool) {
+        let tagged = Tagged(x, PhantomData);
+        (b"ACGT"[x as usize % 4], tagged, tagged < Tagged(9, PhantomData))
     }
 
     fn a_flattened_iterator_has_two_ends(x) -> (u64, [Option<u32>; 3]) {

@@ -17,6 +17,16 @@ macro_rules! refusals {
     )*};
 }
 
+#[derive(Clone, Copy, DeviceType)]
+struct Turns(u32);
+
+mod rounded {
+    #[expect(non_snake_case)]
+    pub(super) fn Turns(n: u32) -> super::Turns {
+        super::Turns(n + 1)
+    }
+}
+
 #[device]
 fn factorial(n: u32) -> u32 {
     if n == 0 { 1 } else { n * previous_factorial(n) }
@@ -91,6 +101,7 @@ impl Drop for Guard<'_> {
 }
 
 refusals! {
+    fn function_named_like_a_struct(x) { [*x].map(rounded::Turns)[0].0 } => "lower case"
     fn recursion(x) { factorial(*x) } => "`factorial` calls itself"
     fn inlined_recursion(x) { count_down(*x, &mut [None; 2]); 0 } => "recursion"
     fn field_through_deref(x) { Wrapper(0, Inner { value: *x }).value } => "`Deref`"

@@ -15,6 +15,17 @@ fn function_with_a_capital(r: &f32) -> Energy {
     V(*r)
 }
 
+impl Energy {
+    fn Twice(x: f32) -> Energy {
+        Energy(2.0 * x)
+    }
+}
+
+#[kernel]
+fn method_with_a_capital(x: &f32) -> Energy {
+    <Energy>::Twice(*x)
+}
+
 macro_rules! debug_assert {
     ($condition:expr) => {
         assert!($condition)
