@@ -30,7 +30,7 @@ pub enum Site {
     Operator(Methods),
     /// Whether a compound assignment evaluates its right side first.
     RightFirst(bool),
-    /// In place of the name of a variant, or of a conversion that changes nothing.
+    /// In place of a variant's name, of a constructor, or of a conversion that changes nothing.
     Unknown,
 }
 

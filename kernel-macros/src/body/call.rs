@@ -243,7 +243,8 @@ impl Walker<'_> {
                 quote!(#ak::Same::<#ty>::#name)
             }
             Some(_) => {
-                return drop(self.reject(name, "a function that kernels call starts in lower case"));
+                self.reject(name, "a function that kernels call starts in lower case");
+                return;
             }
         };
         let probe = quote!(if let #pattern(..) = *#ak::at(#built, #ak::never()) {});
