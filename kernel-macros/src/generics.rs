@@ -22,7 +22,7 @@ const CODE_TRAITS: &str =
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
-fn listed(list: &str, name: &Ident) -> bool {
+pub(crate) fn listed(list: &str, name: &Ident) -> bool {
     list.split_whitespace().any(|listed| name == listed)
 }
 

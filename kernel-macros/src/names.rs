@@ -57,6 +57,17 @@ pub(crate) fn last(path: &Path) -> &Ident {
     &path.segments.last().expect("a path has a segment").ident
 }
 
+/// Whether a path starts at `std` or `core`.
+pub(crate) fn is_from_std(path: &Path) -> bool {
+    path.segments.first().is_some_and(|first| first.ident == "std" || first.ident == "core")
+}
+
+/// Whether a word stands anywhere in some code.
+pub(crate) fn mentions(code: &dyn ToTokens, word: &str) -> bool {
+    let text = code.to_token_stream().to_string();
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word)
+}
+
 /// Types, variants and constants start with a capital. Functions, modules and locals do not.
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
     text(name).trim_start_matches('_').starts_with(char::is_uppercase)

@@ -158,9 +158,7 @@ fn climb<R>(
 fn add(cells: &[CellAt], mut a: Vec<u8>, b: &[u8]) -> Vec<u8> {
     for &CellAt { offset, primitive } in cells {
         let place = offset..offset + primitive.bits() as usize / 8;
-        let [x, y] = [&a[..], b].map(|value| {
-            value[place.clone()].iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
-        });
+        let [x, y] = [&a[..], b].map(|value| primitive.cell().read(&value[offset..]));
         let sum = match primitive {
             Primitive::F32 => {
                 (f32::from_bits(x as u32) + f32::from_bits(y as u32)).to_bits().into()

@@ -93,7 +93,7 @@ impl Walker<'_> {
             | "eprint" | "eprintln" => quote!(""),
             _ => return Ok(()),
         };
-        if call.path.segments.len() > 1 && first != "std" && first != "core" {
+        if call.path.segments.len() > 1 && !names::is_from_std(&call.path) {
             return Err(Error::new_spanned(
                 &call.path,
                 format!("kernels have only std's `{name}!`"),

@@ -1,6 +1,7 @@
 //! `#[device]` on a free function, and on the methods of an inherent `impl`.
 
 use crate::companion::{self, Companion};
+use crate::names::mentions;
 use crate::options::Options;
 use crate::{body, generics, names};
 use proc_macro2::TokenStream;
@@ -47,9 +48,6 @@ fn named_function(companion: &Companion<'_>, name: &Ident) -> Option<TokenStream
             (quote!(PredicateFunction), &a.ty, vec![&a.ty])
         }
         _ => return None,
-    };
-    let mentions = |ty: &Type, word: &str| {
-        text(ty).split(|c: char| !c.is_alphanumeric() && c != '_').any(|found| found == word)
     };
     let spelt = text(operand);
     // The type must decide every generic argument, or the impl would be an error.

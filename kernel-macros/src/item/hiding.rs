@@ -215,8 +215,8 @@ pub(super) fn of_twin(
     let key = names::text(key);
     let lower_case = key.to_lowercase();
     let methods = match key.as_str() {
-        "Add" | "Sub" | "Mul" | "Div" | "Rem" | "Neg" | "Default" | "From" => lower_case.as_str(),
-        "BitAnd" | "BitOr" | "BitXor" | "Shl" | "Shr" | "Not" => lower_case.as_str(),
+        "Add" | "Sub" | "Mul" | "Div" | "Rem" | "Neg" | "BitAnd" | "BitOr" | "BitXor" | "Shl"
+        | "Shr" | "Not" | "Default" | "From" => lower_case.as_str(),
         "TryFrom" => "try_from",
         "PartialEq" => "eq ne",
         "PartialOrd" => "partial_cmp lt le gt ge",

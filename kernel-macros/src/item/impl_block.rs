@@ -17,13 +17,12 @@ pub(crate) fn expand(options: &Options, block: ItemImpl) -> syn::Result<TokenStr
     let ak = &options.private();
     let Some((path, _)) = block.trait_.clone() else { return Ok(inherent(ak, &block)) };
     let name = names::last(&path);
-    let is_cores = path.segments.first().is_some_and(|it| it.ident == "std" || it.ident == "core");
     let cure = match generics::twin(ak, &path, &block.self_ty) {
         Some(twin) => return Ok(of_core_trait(ak, &block, &path, &twin)),
         None if name == "Eq" || name == "Copy" => return Ok(block.into_token_stream()),
         None if name == "Into" => "implement `From`",
         None if name == "TryInto" => "implement `TryFrom`",
-        None if is_cores || REFUSED_TRAITS.split(' ').any(|it| name == it) => {
+        None if names::is_from_std(&path) || generics::listed(REFUSED_TRAITS, name) => {
             "write a named method"
         }
         None => return Ok(of_device_trait(ak, block, &path)),

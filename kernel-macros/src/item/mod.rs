@@ -20,7 +20,5 @@ fn conditions(attributes: &[Attribute]) -> Vec<&Attribute> {
 
 /// Whether its signature shows that it stands in an `impl` block.
 pub(crate) fn is_method(function: &syn::ItemFn) -> bool {
-    let signature = quote::ToTokens::to_token_stream(&function.sig).to_string();
-    let mut words = signature.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    function.sig.receiver().is_some() || words.any(|word| word == "Self")
+    function.sig.receiver().is_some() || crate::names::mentions(&function.sig, "Self")
 }

@@ -73,15 +73,14 @@ impl<'a> Pass<'a> {
             _ => mapping::bounds_in_grid(input, grid, group).expect("`bound_by` gives the totals"),
         })?;
 
-        for argument in arguments {
-            self.push(match argument.place {
-                Place::Device(region) => region.span(),
-                Place::Host(_) => self.device.empty_span(),
-            });
-        }
-        self.pad_spans();
+        self.add_empty_spans();
         if let Some(log) = &call.log {
             self.spans.push(log.span());
+        }
+        for (position, argument) in arguments.iter().enumerate() {
+            if let Place::Device(region) = argument.place {
+                self.bind(position, region.span(), true);
+            }
         }
         for (position, staged) in &staging.0 {
             self.bind(*position, staged.span(), staged.is_aligned());
@@ -98,7 +97,7 @@ impl<'a> Pass<'a> {
     ) -> Result<Self> {
         let mut pass = Pass::blank(device, kernel, grid);
         let given = |input| mapping::bounds_in_grid(input, grid, lone_thread());
-        pass.pad_spans();
+        pass.add_empty_spans();
         pass.bound_by(|input| given(input).unwrap_or(exactly(len))).map(|()| pass)
     }
 
@@ -113,14 +112,8 @@ impl<'a> Pass<'a> {
         self.kernel.form(self.device, &self.inputs).map(|form| self.form = form)
     }
 
-    fn push(&mut self, span: Span<'a>) {
-        self.aligned &= span.offset.is_multiple_of(16);
-        self.spans.push(span);
-    }
-
-    /// Gives an empty span to each binding that has none.
-    fn pad_spans(&mut self) {
-        for _ in self.spans.len()..=self.number(ExtraBinding::Scalars) {
+    fn add_empty_spans(&mut self) {
+        for _ in 0..=self.number(ExtraBinding::Scalars) {
             self.spans.push(self.device.empty_span());
         }
     }
